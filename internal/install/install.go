@@ -1,0 +1,38 @@
+// Package install names the parts of one podfitter installation, and says what it serves.
+package install
+
+import "slices"
+
+const (
+	// Name is shared by the Service, the Deployment, the Lease and both webhook configurations.
+	Name = "podfitter"
+	// DefaultSystemNamespace is where the chart puts podfitter.
+	DefaultSystemNamespace = "podfitter-system"
+
+	// PodWebhookPath serves every pod mutator.
+	PodWebhookPath = "/mutate-pods"
+	// ProxyValidatorPath serves the AuthProxyWorkload validator.
+	ProxyValidatorPath = "/validate-cloudsql-cloud-google-com-v1-authproxyworkload"
+)
+
+// Scope is the set of namespaces whose pods podfitter handles.
+type Scope struct {
+	// SystemNamespace is podfitter's own.
+	SystemNamespace string
+	// Namespaces limits podfitter to these. Empty means all.
+	Namespaces []string
+}
+
+// Exempt lists the namespaces that are never intercepted, so that the cluster
+// and podfitter itself can always start.
+func (s Scope) Exempt() []string {
+	return slices.Compact([]string{"kube-system", s.SystemNamespace})
+}
+
+// Serves reports whether pods in the namespace pass through podfitter.
+func (s Scope) Serves(namespace string) bool {
+	if namespace == "kube-system" || namespace == s.SystemNamespace {
+		return false
+	}
+	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, namespace)
+}
