@@ -1,0 +1,83 @@
+package controlplane
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const daemonSet = `
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template:
+    metadata: {labels: {app: agent}}
+    spec:
+      containers: [{name: agent, image: agent}]
+`
+
+// Tests assert that podfitter made no call, or left a pod alone. That means
+// something only if calls are recorded and pods do change.
+func TestControlPlane(t *testing.T) {
+	c := New(t, Options{Kubelet: true})
+
+	t.Run("pods run and go, unless their status is manual", func(t *testing.T) {
+		ctx, namespace := t.Context(), c.Namespace(t)
+		manual := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "manual", Annotations: map[string]string{ManualStatusAnnotation: ""}},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}},
+		}
+		require.NoError(t, c.Client.Create(ctx, manual))
+		objects, err := DecodeManifest([]byte(daemonSet))
+		require.NoError(t, err)
+		require.NoError(t, c.Apply(ctx, namespace, objects...))
+
+		var agent appsv1.DaemonSet
+		require.EventuallyWithT(t, func(t *assert.CollectT) {
+			require.NoError(t, c.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "agent"}, &agent))
+			assert.EqualValues(t, 1, agent.Status.NumberReady)
+		}, time.Minute, pollInterval)
+		require.NoError(t, c.Client.Get(ctx, client.ObjectKeyFromObject(manual), manual))
+		assert.Equal(t, corev1.PodPending, manual.Status.Phase)
+
+		require.NoError(t, c.Client.Delete(ctx, &agent))
+		require.NoError(t, c.Client.Delete(ctx, manual))
+		require.EventuallyWithT(t, func(t *assert.CollectT) {
+			var pods corev1.PodList
+			require.NoError(t, c.Client.List(ctx, &pods, client.InNamespace(namespace)))
+			assert.Empty(t, pods.Items)
+		}, time.Minute, pollInterval)
+	})
+
+	t.Run("a manager's calls are recorded, and nobody else's", func(t *testing.T) {
+		ctx := t.Context()
+		manager, err := c.NewManager(ctx, ManagerOptions{})
+		require.NoError(t, err)
+		config, err := clientcmd.BuildConfigFromFlags("", manager.Kubeconfig)
+		require.NoError(t, err)
+		api := kubernetes.NewForConfigOrDie(config).CoreV1()
+
+		_, err = api.Pods("default").Get(ctx, "earlier", metav1.GetOptions{})
+		require.Error(t, err)
+		since := time.Now()
+		c.Namespace(t)
+		_, err = api.Pods("default").Get(ctx, "later", metav1.GetOptions{})
+		require.Error(t, err)
+
+		require.EventuallyWithT(t, func(t *assert.CollectT) {
+			calls, err := c.APICalls(since)
+			require.NoError(t, err)
+			assert.Equal(t, APICalls{{Verb: "get", Resource: "pods", Namespace: "default", Name: "later", Code: 404}}, calls)
+		}, time.Minute, pollInterval)
+	})
+}

@@ -1,0 +1,63 @@
+package toolcache
+
+const (
+	condaKubernetesVersion = "1.34.3"
+	helmVersion            = "4.2.0"
+	kindVersion            = "0.33.0"
+	linterVersion          = "2.12.2"
+
+	// Clients read the server's version, and an unstamped build reports v0.0.0.
+	// This is the version that tools/kubernetes/go.mod requires.
+	kubernetesVersionFlags = "-X k8s.io/component-base/version.gitVersion=v1.37.2" +
+		" -X k8s.io/component-base/version.gitMajor=1" +
+		" -X k8s.io/component-base/version.gitMinor=37"
+)
+
+// The tools that tests and make targets run.
+var (
+	// Etcd has no conda-forge source, as that build is too old for streamed lists.
+	Etcd = Tool{
+		Name:  "etcd",
+		build: goBuild{module: "etcd", pkg: "go.etcd.io/etcd/server/v3"},
+	}
+	APIServer         = kubernetesTool("kube-apiserver", "kubernetes-server")
+	ControllerManager = kubernetesTool("kube-controller-manager", "kubernetes-server")
+	Kubectl           = kubernetesTool("kubectl", "kubernetes-client")
+
+	// CertManager runs cert-manager's own controllers in one process.
+	CertManager = Tool{
+		Name:  "cert-manager",
+		build: goBuild{module: "certmanager", pkg: "."},
+	}
+	CloudSQLProxy = Tool{
+		Name:  "cloud-sql-proxy",
+		build: goBuild{module: "cloudsqlproxy", pkg: "github.com/GoogleCloudPlatform/cloud-sql-proxy/v2"},
+	}
+	Helm = Tool{
+		Name:  "helm",
+		conda: "kubernetes-helm=" + helmVersion,
+		build: goInstall("helm.sh/helm/v4/cmd/helm@v" + helmVersion),
+	}
+	Kind = Tool{
+		Name:  "kind",
+		build: goInstall("sigs.k8s.io/kind@v" + kindVersion),
+	}
+	Linter = Tool{
+		Name:  "golangci-lint",
+		conda: "golangci-lint=" + linterVersion,
+		build: goInstall("github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v" + linterVersion),
+	}
+)
+
+// All lists every tool.
+func All() []Tool {
+	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, CertManager, CloudSQLProxy, Helm, Kind, Linter}
+}
+
+func kubernetesTool(name string, shippedIn condaPackage) Tool {
+	return Tool{
+		Name:  name,
+		conda: shippedIn + "=" + condaKubernetesVersion,
+		build: goBuild{module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/" + name, ldflags: kubernetesVersionFlags},
+	}
+}
