@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/podfitter/podfitter/certs/serving"
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/reconcilers/registration"
+)
+
+func newManagerCommand() *cobra.Command {
+	var options managerOptions
+	cmd := &cobra.Command{
+		Use:   "manager",
+		Short: "Serve the admission webhooks and run the reconcilers",
+		Example: `  # Outside the cluster, against an API server on this machine
+  podfitter manager --webhook-url https://127.0.0.1:9443`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := errors.Join(options.complete(cmd.Flags()), options.log.setUp(cmd.ErrOrStderr())); err != nil {
+				return err
+			}
+			return runManager(cmd.Context(), &options)
+		},
+	}
+	options.addFlags(cmd.Flags())
+	return cmd
+}
+
+// runManager serves until signalled ends, or podfitter is uninstalled.
+func runManager(signalled context.Context, o *managerOptions) error {
+	running, stop := context.WithCancel(context.WithoutCancel(signalled))
+	defer stop()
+
+	config, err := loadConfig(o.kubeconfig)
+	if err != nil {
+		return err
+	}
+	registering := registration.Options{Scope: o.scope, URL: o.webhookURL, OnUninstall: func() {
+		slog.Info("Stopping, because podfitter is being uninstalled")
+		stop()
+	}}
+	if o.features.AuthProxy {
+		registering.Kinds = append(registering.Kinds, registration.AuthProxyWorkloads)
+	}
+	if err := prepareCluster(signalled, config, o, registering.Kinds); err != nil {
+		return err
+	}
+
+	keeper := serving.NewKeeper(o.certificate)
+	tlsOptions := []func(*tls.Config){func(config *tls.Config) {
+		config.GetCertificate = keeper.GetCertificate
+		config.MinVersion = tls.VersionTLS12
+		// The API server uses HTTP/1.1 for Services anyway, and HTTP/2 costs more per request.
+		config.NextProtos = []string{"http/1.1"}
+	}}
+	server := &drainingServer{Server: webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, TLSOpts: tlsOptions})}
+	mgr, err := newManager(config, o, registering, server, tlsOptions)
+	if err != nil {
+		return err
+	}
+	if err := keeper.SetupWithManager(mgr); err != nil {
+		return fmt.Errorf("setting up certificates: %w", err)
+	}
+	guard, err := registration.New(mgr, keeper, registering)
+	if err != nil {
+		return fmt.Errorf("setting up registration: %w", err)
+	}
+	err = errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("admission", readyOnce(keeper.Trusted, guard.Registered, server.listening)),
+		mgr.AddReadyzCheck("shutdown", server.notDraining),
+		o.feature.setUp(mgr, o.features, o.scope, guard),
+	)
+	if err != nil {
+		return err
+	}
+	// The manager starts the webhook server only once it has been asked for.
+	mgr.GetWebhookServer()
+
+	context.AfterFunc(signalled, func() {
+		slog.Info("Shutting down", "delay", o.shutdownDelay.String())
+		server.drain()
+		time.AfterFunc(o.shutdownDelay, stop)
+	})
+	slog.Info("Starting podfitter", "version", buildVersion(), "features", o.features.String(), "certSource", o.certificate.Source)
+	return mgr.Start(running)
+}
+
+func newManager(config *rest.Config, o *managerOptions, registering registration.Options, server webhook.Server, tlsOptions []func(*tls.Config)) (manager.Manager, error) {
+	scheme, err := newScheme()
+	if err != nil {
+		return nil, err
+	}
+	return manager.New(config, manager.Options{
+		Scheme:                 scheme,
+		Cache:                  registering.CacheOptions(),
+		Client:                 client.Options{FieldOwner: install.Name},
+		WebhookServer:          server,
+		Metrics:                metricsserver.Options{BindAddress: o.metricsAddress, SecureServing: true, TLSOpts: tlsOptions},
+		HealthProbeBindAddress: o.probeAddress,
+		PprofBindAddress:       o.pprofAddress,
+
+		LeaderElection:                o.leaderElect,
+		LeaderElectionNamespace:       o.scope.SystemNamespace,
+		LeaderElectionID:              install.Name,
+		LeaderElectionReleaseOnCancel: true,
+		// Followers look often, to take a released Lease quickly. The Lease keeps its
+		// default 15 s, since a leader that loses it exits, webhook server and all.
+		RetryPeriod:             new(time.Second),
+		GracefulShutdownTimeout: new(20 * time.Second),
+	})
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfitter/podfitter/certs/serving"
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/reconcilers/registration"
+)
+
+const requestTimeout = 30 * time.Second
+
+// newClient returns a client without a cache, for one-off requests.
+func newClient(config *rest.Config) (client.Client, error) {
+	scheme, err := newScheme()
+	if err != nil {
+		return nil, err
+	}
+	config = rest.CopyConfig(config)
+	config.Timeout = requestTimeout
+	return client.New(config, client.Options{Scheme: scheme, FieldOwner: install.Name})
+}
+
+// prepareCluster checks what the manager depends on and, outside the cluster, does what the chart would have.
+func prepareCluster(ctx context.Context, config *rest.Config, o *managerOptions, kinds []registration.Kind) error {
+	c, err := newClient(config)
+	if err != nil {
+		return err
+	}
+	var configuration admissionv1.MutatingWebhookConfiguration
+	if err := c.Get(ctx, client.ObjectKey{Name: install.Name}, &configuration); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading from the API server at %s: %w", config.Host, err)
+	}
+	if metav1.HasAnnotation(configuration.ObjectMeta, install.UninstallingAnnotation) {
+		return fmt.Errorf("%s is being uninstalled: if that was interrupted, run `podfitter uninstall` again before installing", install.Name)
+	}
+	for _, kind := range kinds {
+		if err := checkCRD(c.RESTMapper(), kind); err != nil {
+			return err
+		}
+	}
+	if o.webhookURL == "" {
+		return nil
+	}
+
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: o.scope.SystemNamespace}}
+	if err = c.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); apierrors.IsNotFound(err) {
+		err = client.IgnoreAlreadyExists(c.Create(ctx, namespace))
+	}
+	if err != nil {
+		return fmt.Errorf("creating namespace %s: %w", o.scope.SystemNamespace, err)
+	}
+	if len(kinds) == 0 {
+		leftover := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}}
+		if err := c.Delete(ctx, leftover); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("removing the validators of features that are off: %w", err)
+		}
+	}
+	if o.certificate.Source == serving.CertManager {
+		return serving.RequestCertificate(ctx, c, o.scope.SystemNamespace, o.certificate.Hosts)
+	}
+	return nil
+}
+
+func checkCRD(mapper meta.RESTMapper, kind registration.Kind) error {
+	// A CRD that was applied a moment ago is not served yet.
+	err := retry.OnError(wait.Backoff{Steps: 8, Duration: 250 * time.Millisecond}, meta.IsNoMatchError, func() error {
+		_, err := mapper.RESTMapping(schema.GroupKind{Group: kind.Group, Kind: kind.Kind}, kind.Version)
+		return err
+	})
+	if meta.IsNoMatchError(err) {
+		return fmt.Errorf("the CRD %s.%s (%s) is not installed: run `kubectl apply --server-side -f config/crd`, or leave its feature out of --features",
+			kind.Resource, kind.Group, kind.Version)
+	}
+	return err
+}

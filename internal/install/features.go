@@ -1,0 +1,66 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Features says which parts of podfitter are on. It is the value of the --features flag.
+type Features struct {
+	AuthProxy  bool
+	ConfigHash bool
+}
+
+type featureSwitch struct {
+	name string
+	on   *bool
+}
+
+func (f *Features) switches() []featureSwitch {
+	return []featureSwitch{{"auth-proxy", &f.AuthProxy}, {"config-hash", &f.ConfigHash}}
+}
+
+// Set replaces the features with those in a comma-separated list.
+func (f *Features) Set(list string) error {
+	var chosen Features
+	for name := range strings.SplitSeq(list, ",") {
+		if name = strings.TrimSpace(name); name == "" {
+			continue
+		}
+		if err := chosen.turnOn(name); err != nil {
+			return err
+		}
+	}
+	if chosen == (Features{}) {
+		return errors.New("name at least one feature")
+	}
+	*f = chosen
+	return nil
+}
+
+func (f *Features) turnOn(name string) error {
+	var known []string
+	for _, feature := range f.switches() {
+		if strings.EqualFold(name, feature.name) {
+			*feature.on = true
+			return nil
+		}
+		known = append(known, feature.name)
+	}
+	return fmt.Errorf("unknown feature %q: choose from %s", name, strings.Join(known, ", "))
+}
+
+// String lists the features that are on, in the form that Set reads.
+func (f *Features) String() string {
+	var names []string
+	for _, feature := range f.switches() {
+		if *feature.on {
+			names = append(names, feature.name)
+		}
+	}
+	return strings.Join(names, ",")
+}
+
+// Type names the flag's argument in help text.
+func (*Features) Type() string { return "names" }
