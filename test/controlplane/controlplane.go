@@ -25,8 +25,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	"github.com/podfitter/podfitter/tools/toolcache"
@@ -65,6 +67,9 @@ type ControlPlane struct {
 // Start returns once every part is ready, with config/crd installed.
 // The context bounds only the start. The processes end with [ControlPlane.Stop], or with this process.
 func Start(ctx context.Context, options Options) (*ControlPlane, error) {
+	// Left without a logger, controller-runtime complains with a stack trace. An earlier call wins.
+	log.SetLogger(klog.Background())
+
 	dir, err := tempDir()
 	if err != nil {
 		return nil, err

@@ -26,10 +26,22 @@ spec:
       containers: [{name: agent, image: agent}]
 `
 
+const certificate = `
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata: {name: self-signed}
+spec: {selfSigned: {}}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: example}
+spec: {secretName: example, dnsNames: [example.test], issuerRef: {name: self-signed}}
+`
+
 // Tests assert that podfitter made no call, or left a pod alone. That means
 // something only if calls are recorded and pods do change.
 func TestControlPlane(t *testing.T) {
-	c := New(t, Options{Kubelet: true})
+	c := New(t, Options{Kubelet: true, CertManager: true})
 
 	t.Run("pods run and go, unless their status is manual", func(t *testing.T) {
 		ctx, namespace := t.Context(), c.Namespace(t)
@@ -56,6 +68,19 @@ func TestControlPlane(t *testing.T) {
 			var pods corev1.PodList
 			require.NoError(t, c.Client.List(ctx, &pods, client.InNamespace(namespace)))
 			assert.Empty(t, pods.Items)
+		}, time.Minute, pollInterval)
+	})
+
+	t.Run("cert-manager issues certificates", func(t *testing.T) {
+		ctx, namespace := t.Context(), c.Namespace(t)
+		objects, err := DecodeManifest([]byte(certificate))
+		require.NoError(t, err)
+		require.NoError(t, c.Apply(ctx, namespace, objects...))
+
+		require.EventuallyWithT(t, func(t *assert.CollectT) {
+			var secret corev1.Secret
+			require.NoError(t, c.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "example"}, &secret))
+			assert.NotEmpty(t, secret.Data[corev1.TLSCertKey])
 		}, time.Minute, pollInterval)
 	})
 
