@@ -1,0 +1,98 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: podfitter
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "podfitter.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: podfitter
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "podfitter.labels" . | nindent 4 }}
+rules:
+  # RBAC cannot limit create by name.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [podfitter-serving-cert]
+    verbs: [get, list, watch, update]
+  {{- if eq .Values.certSource "cert-manager" }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [podfitter-issued-cert]
+    verbs: [list, watch]
+  {{- end }}
+  {{- if has "config-hash" .Values.features }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [podfitter-hash-key]
+    verbs: [get, list, watch]
+  {{- end }}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [podfitter]
+    verbs: [get, update]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: podfitter
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "podfitter.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: podfitter
+subjects:
+  {{- include "podfitter.serviceAccount" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podfitter
+  labels:
+    {{- include "podfitter.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [podfitter]
+    verbs: [get, list, watch, patch]
+  {{- if has "auth-proxy" .Values.features }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [podfitter]
+    verbs: [get, list, watch, patch]
+  # Always cluster-wide: a namespace being deleted loses its RoleBindings before its finalizers are cleared.
+  - apiGroups: [cloudsql.cloud.google.com]
+    resources: [authproxyworkloads]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [cloudsql.cloud.google.com]
+    resources: [authproxyworkloads/status]
+    verbs: [patch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: podfitter
+  labels:
+    {{- include "podfitter.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: podfitter
+subjects:
+  {{- include "podfitter.serviceAccount" . | nindent 2 }}

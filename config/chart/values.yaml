@@ -1,0 +1,63 @@
+image:
+  # No image is published: build one with `make image`, and push it.
+  repository: podfitter
+  # Defaults to the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# A feature that is off has no RBAC rule and no webhook.
+features: [auth-proxy, config-hash]
+
+# The namespaces to serve, which must exist. Empty means all. kube-system and
+# the release's own namespace are never served.
+namespaces: []
+
+# cert-manager or self-signed.
+certSource: cert-manager
+certManager:
+  # {name, kind, group} of an issuer to use instead of the chart's self-signed one.
+  issuerRef: {}
+
+# Custom kinds that own pods, which podfitter may read. They need not be installed.
+ownerKinds:
+  - {group: argoproj.io, kind: Rollout, resource: rollouts}
+  - {group: serving.knative.dev, kind: Service, resource: services}
+  - {group: serving.knative.dev, kind: Configuration, resource: configurations}
+  - {group: serving.knative.dev, kind: Revision, resource: revisions}
+
+authProxy:
+  # Replaces the default proxy image.
+  image: ""
+
+rollouts:
+  # apply, or report to show what would roll without rolling it.
+  mode: apply
+  maxConcurrent: 10
+
+log:
+  level: info
+  format: json
+
+# More flags for `podfitter manager`.
+extraArgs: []
+
+replicas: 2
+# Memory grows with the number of pods and workloads, so there is no default limit.
+resources:
+  requests:
+    cpu: 50m
+    memory: 64Mi
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+# Empty spreads replicas over nodes and zones where it can.
+topologySpreadConstraints: []
+
+# Runs `podfitter uninstall` before Helm deletes the release.
+uninstallHook: true
