@@ -84,7 +84,7 @@ func TestControlPlane(t *testing.T) {
 		}, time.Minute, pollInterval)
 	})
 
-	t.Run("a manager's calls are recorded, and nobody else's", func(t *testing.T) {
+	t.Run("a manager's calls are limited by RBAC and recorded, and nobody else's", func(t *testing.T) {
 		ctx := t.Context()
 		manager, err := c.NewManager(ctx, ManagerOptions{})
 		require.NoError(t, err)
@@ -96,13 +96,28 @@ func TestControlPlane(t *testing.T) {
 		require.Error(t, err)
 		since := time.Now()
 		c.Namespace(t)
-		_, err = api.Pods("default").Get(ctx, "later", metav1.GetOptions{})
-		require.Error(t, err)
+		require.Error(t, api.Nodes().Delete(ctx, NodeName, metav1.DeleteOptions{}))
 
 		require.EventuallyWithT(t, func(t *assert.CollectT) {
 			calls, err := c.APICalls(since)
 			require.NoError(t, err)
-			assert.Equal(t, APICalls{{Verb: "get", Resource: "pods", Namespace: "default", Name: "later", Code: 404}}, calls)
+			assert.Equal(t, APICalls{{Verb: "delete", Resource: "nodes", Name: NodeName, Code: 403}}, calls)
 		}, time.Minute, pollInterval)
+	})
+
+	t.Run("a manager restarts on its addresses and can be scraped", func(t *testing.T) {
+		ctx := t.Context()
+		manager := c.RunManager(t, ManagerOptions{})
+		first := manager.PID()
+		require.NoError(t, manager.Restart(ctx))
+		assert.NotEqual(t, first, manager.PID())
+
+		metrics, err := manager.Metrics(ctx)
+		require.NoError(t, err)
+		assert.Positive(t, metrics.Sum("rest_client_requests_total", Labels{"method": "GET"}))
+		assert.Zero(t, metrics.Sum("rest_client_requests_total", Labels{"method": "TRACE"}))
+
+		manager.Kill()
+		assert.Error(t, manager.Ready(ctx))
 	})
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// ManualStatusAnnotation, with any value, makes the stand-in kubelet leave a pod's status
-	// to the test. The pod is still bound to the node, and its deletion is still finished.
+	// ManualStatusAnnotation makes the stand-in kubelet leave a pod's status to the test.
+	// Any value will do. The pod is still bound to the node, and its deletion is still finished.
 	ManualStatusAnnotation = "test.podfitter.dev/manual-status"
 	// NodeName is the one node that the stand-in kubelet registers.
 	NodeName = "stand-in"
