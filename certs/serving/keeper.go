@@ -51,11 +51,11 @@ type Keeper struct {
 
 	certificate atomic.Pointer[tls.Certificate]
 
-	mu            sync.Mutex
-	replica       replica
-	sawPublished  bool
-	problem       error
-	problemLogged time.Time
+	mu           sync.Mutex
+	replica      replica
+	sawPublished bool
+	problem      error
+	complainAt   time.Time
 }
 
 // NewKeeper returns a Keeper that serves nothing until its manager starts.
@@ -207,15 +207,16 @@ func (k *Keeper) announce(before, after *replica) {
 	}
 }
 
-// report logs a problem when it first appears, and then at most once a minute.
+// report logs a problem once it has outlasted an ordinary wait for cert-manager, and then once a minute.
 func (k *Keeper) report(problem error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.problem = problem
-	if problem == nil {
-		k.problemLogged = time.Time{}
-	} else if time.Since(k.problemLogged) > time.Minute && !errors.Is(problem, context.Canceled) {
-		k.problemLogged = time.Now()
-		k.log.Error(problem, "Cannot renew the serving certificate yet")
+	now := time.Now()
+	if k.problem == nil {
+		k.complainAt = now.Add(5 * time.Second)
+	}
+	if k.problem = problem; problem != nil && now.After(k.complainAt) {
+		k.complainAt = now.Add(time.Minute)
+		k.log.Error(problem, "Cannot renew the serving certificate")
 	}
 }
