@@ -1,0 +1,144 @@
+package watched
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// pageSize bounds how many whole objects are in memory while an API server
+// that cannot stream a list is read.
+const pageSize = 100
+
+// Source says where a table's rows come from.
+type Source[T any] struct {
+	// List is an empty list of the kind to follow.
+	List client.ObjectList
+	// Row summarises an object. Nil leaves the object out.
+	Row func(client.Object) *T
+	// Only, if set, follows one object instead of the cluster's namespaces.
+	Only client.ObjectKey
+	// Essential withholds readiness even for a namespace that may not be read.
+	// Otherwise a listed namespace that was deleted, and took its RoleBinding
+	// with it, would keep podfitter from serving the others.
+	Essential bool
+}
+
+// Follow keeps the table equal to the source.
+func Follow[T any, K comparable](cluster *Cluster, table *Table[T, K], source Source[T]) {
+	namespaces := cluster.namespaces
+	if source.Only.Name != "" || len(namespaces) == 0 {
+		namespaces = []string{source.Only.Namespace}
+	}
+	for _, namespace := range namespaces {
+		cluster.Go(func(ctx context.Context, ready func()) {
+			f := &feed[T, K]{client: cluster.Client, table: table, source: source, namespace: namespace, ready: ready}
+			lister := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
+			cache.NewReflectorWithOptions(lister, nil, f, cache.ReflectorOptions{
+				TypeDescription: fmt.Sprintf("%T", source.List),
+				// The default grows to a minute, and pods are admitted from these tables meanwhile.
+				Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 5, Cap: 3 * time.Second},
+			}).RunWithContext(ctx)
+		})
+	}
+}
+
+// feed is both ends of a reflector: it reduces objects to rows as they arrive, and stores the rows.
+type feed[T any, K comparable] struct {
+	client    client.WithWatch
+	table     *Table[T, K]
+	source    Source[T]
+	namespace string
+	ready     func()
+}
+
+// parcel carries a row through the reflector, which needs an object's name and version.
+type parcel[T any] struct {
+	metav1.PartialObjectMetadata
+	row *T
+}
+
+func (f *feed[T, K]) wrap(object client.Object) *parcel[T] {
+	wrapped := &parcel[T]{row: f.source.Row(object)}
+	wrapped.Namespace, wrapped.Name, wrapped.ResourceVersion = object.GetNamespace(), object.GetName(), object.GetResourceVersion()
+	return wrapped
+}
+
+func (f *feed[T, K]) request(options metav1.ListOptions) (client.ObjectList, *client.ListOptions) {
+	if f.source.Only.Name != "" {
+		options.FieldSelector = "metadata.name=" + f.source.Only.Name
+	}
+	return f.source.List.DeepCopyObject().(client.ObjectList),
+		&client.ListOptions{Namespace: f.namespace, Limit: options.Limit, Continue: options.Continue, Raw: &options}
+}
+
+func (f *feed[T, K]) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	// With a resource version the API server may ignore the limit.
+	page, request := f.request(metav1.ListOptions{Limit: pageSize, Continue: options.Continue})
+	if err := f.client.List(ctx, page, request); err != nil {
+		if apierrors.IsForbidden(err) && f.namespace != "" && !f.source.Essential {
+			f.ready()
+		}
+		return nil, err
+	}
+	parcels := &metainternal.List{ListMeta: metav1.ListMeta{ResourceVersion: page.GetResourceVersion(), Continue: page.GetContinue()}}
+	return parcels, meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+		parcels.Items = append(parcels.Items, f.wrap(item.(client.Object)))
+		return nil
+	})
+}
+
+func (f *feed[T, K]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	list, request := f.request(options)
+	return f.client.Watch(ctx, list, request)
+}
+
+// Transformer reduces the objects of a streamed list before the reflector collects them.
+func (f *feed[T, K]) Transformer() cache.TransformFunc {
+	return func(object any) (any, error) { return f.wrap(object.(client.Object)), nil }
+}
+
+// Add implements cache.ReflectorStore.
+func (f *feed[T, K]) Add(object any) error { return f.Update(object) }
+
+// Update implements cache.ReflectorStore.
+func (f *feed[T, K]) Update(object any) error {
+	changed := object.(client.Object)
+	f.table.Set(changed.GetNamespace(), changed.GetName(), f.source.Row(changed))
+	return nil
+}
+
+// Delete implements cache.ReflectorStore.
+func (f *feed[T, K]) Delete(object any) error {
+	gone := object.(client.Object)
+	f.table.Set(gone.GetNamespace(), gone.GetName(), nil)
+	return nil
+}
+
+// Replace implements cache.ReflectorStore.
+func (f *feed[T, K]) Replace(items []any, _ string) error {
+	gone := f.table.names(f.namespace)
+	for _, item := range items {
+		wrapped := item.(*parcel[T])
+		delete(gone, objectName{wrapped.Namespace, wrapped.Name})
+		f.table.Set(wrapped.Namespace, wrapped.Name, wrapped.row)
+	}
+	for object := range gone {
+		f.table.Set(object.namespace, object.name, nil)
+	}
+	f.ready()
+	return nil
+}
+
+// Resync implements cache.ReflectorStore.
+func (*feed[T, K]) Resync() error { return nil }
