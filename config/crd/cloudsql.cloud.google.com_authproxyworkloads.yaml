@@ -2138,8 +2138,8 @@ spec:
             properties:
               WorkloadStatus:
                 description: |-
-                  WorkloadStatus has an entry for each selected workload. Past 200, those that
-                  need attention are listed first and the rest are left out.
+                  WorkloadStatus has an entry for each selected workload, up to 1,000, of which
+                  up to 300 are out of date. The UpToDate condition counts them all.
                 items:
                   description: WorkloadStatus reports on one selected workload.
                   properties:

@@ -29,8 +29,8 @@ type AuthProxyWorkloadStatus struct {
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// WorkloadStatus has an entry for each selected workload. Past 200, those that
-	// need attention are listed first and the rest are left out.
+	// WorkloadStatus has an entry for each selected workload, up to 1,000, of which
+	// up to 300 are out of date. The UpToDate condition counts them all.
 	// +optional
 	WorkloadStatus []WorkloadStatus `json:"WorkloadStatus,omitempty"`
 }
