@@ -1,0 +1,190 @@
+// Package authproxy keeps the finalizer and status of each AuthProxyWorkload.
+// The rollout reconciler replaces its pods.
+package authproxy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	"github.com/podfitter/podfitter/internal/cloudsql"
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/rollout"
+	"github.com/podfitter/podfitter/internal/sidecar"
+	"github.com/podfitter/podfitter/internal/watched"
+	"github.com/podfitter/podfitter/internal/workload"
+)
+
+const (
+	// batchDelay bounds how often a status is written while pods come and go.
+	batchDelay = 500 * time.Millisecond
+	// closingDelay is about how long a namespace takes to be closed, so a new resource usually needs one status.
+	closingDelay = 50 * time.Millisecond
+)
+
+// Reconciler works on one resource at a time.
+type Reconciler struct {
+	Scope    install.Scope
+	Cluster  *watched.Cluster
+	Compiler cloudsql.Compiler
+	Index    *workload.Index
+	Catalog  *sidecar.Catalog
+	Guard    sidecar.Guard
+	Board    *rollout.Board
+
+	events events.EventRecorder
+}
+
+// SetupWithManager adds the reconciler to the manager.
+func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
+	r.events = mgr.GetEventRecorder(install.Name)
+	waker := &watched.Waker[reconcile.Request]{Cluster: r.Cluster, All: func() (all []reconcile.Request) {
+		for _, namespace := range r.Catalog.Namespaces() {
+			all = append(all, requests(r.Catalog.List(namespace)...)...)
+		}
+		return all
+	}}
+	wake := func(delay time.Duration, plan *sidecar.Plan) {
+		waker.Wake(delay, func() []reconcile.Request { return requests(plan) })
+	}
+	r.Catalog.OnChange(func(before, after *sidecar.Plan) {
+		if before.Same(after) {
+			wake(batchDelay, after)
+		} else if after != nil {
+			wake(closingDelay, after)
+		}
+	})
+	r.Index.OnChange(func(object *workload.Object) {
+		waker.Wake(batchDelay, func() []reconcile.Request {
+			return requests(r.Catalog.Match(object.Namespace, r.Index.LineageOf(object))...)
+		})
+	})
+	r.Board.OnChange(func(plan *sidecar.Plan) { wake(batchDelay, plan) })
+	r.Guard.OnChange(func() { waker.Wake(closingDelay, waker.All) })
+
+	return builder.ControllerManagedBy(mgr).Named("authproxy").WatchesRawSource(waker).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).Complete(r)
+}
+
+func requests(plans ...*sidecar.Plan) []reconcile.Request {
+	all := make([]reconcile.Request, len(plans))
+	for i, plan := range plans {
+		all[i].NamespacedName = client.ObjectKeyFromObject(plan.Resource)
+	}
+	return all
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	plan := r.Catalog.Get(request.Namespace, request.Name)
+	if plan == nil {
+		return reconcile.Result{}, nil
+	}
+	err := r.reconcile(ctx, plan)
+	// A newer version of the resource is on its way to the catalog, and will bring it back here.
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		err = nil
+	}
+	return reconcile.Result{}, err
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, plan *sidecar.Plan) error {
+	resource := plan.Resource.(*cloudsqlv1.AuthProxyWorkload)
+	served := r.Scope.Serves(resource.Namespace)
+	var findings []*finding
+	if served && plan.Selector != nil {
+		findings = r.survey(plan)
+	}
+
+	// The finalizer waits for rollouts to start, not to finish: one may be stuck for other reasons.
+	held := controllerutil.ContainsFinalizer(resource, cloudsqlv1.Finalizer)
+	var err error
+	switch {
+	case plan.Retiring() && !held:
+		return nil
+	case plan.Retiring() && !slices.ContainsFunc(findings, func(f *finding) bool { return f.pending }):
+		_, err = r.changeFinalizer(ctx, resource, controllerutil.RemoveFinalizer)
+		return err
+	case served && !held:
+		if resource, err = r.changeFinalizer(ctx, resource, controllerutil.AddFinalizer); err != nil {
+			return err
+		}
+	}
+	return r.writeStatus(ctx, resource, statusFor(resource, plan, findings, circumstances{
+		served: served, closed: r.Guard.Closed(resource.Namespace), warnings: r.Compiler.Warnings(resource),
+	}))
+}
+
+func changesTo(resource client.Object) client.Patch {
+	return client.MergeFromWithOptions(resource, client.MergeFromWithOptimisticLock{})
+}
+
+func (r *Reconciler) changeFinalizer(
+	ctx context.Context, resource *cloudsqlv1.AuthProxyWorkload, change func(client.Object, string) bool,
+) (*cloudsqlv1.AuthProxyWorkload, error) {
+	updated := resource.DeepCopy()
+	change(updated, cloudsqlv1.Finalizer)
+	if err := r.Cluster.Client.Patch(ctx, updated, changesTo(resource)); err != nil {
+		return nil, fmt.Errorf("changing the finalizer: %w", err)
+	}
+	return updated, nil
+}
+
+// googleStatusKinds are all that the CRD of Google's operator allows in a status.
+var googleStatusKinds = []string{"Pod", "Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Job", "CronJob"}
+
+func withoutCustomKinds(status cloudsqlv1.AuthProxyWorkloadStatus) cloudsqlv1.AuthProxyWorkloadStatus {
+	status.WorkloadStatus = slices.Clone(status.WorkloadStatus)
+	for i, entry := range status.WorkloadStatus {
+		if !slices.Contains(googleStatusKinds, entry.Kind) {
+			status.WorkloadStatus[i].Kind = ""
+		}
+	}
+	return status
+}
+
+func (r *Reconciler) writeStatus(ctx context.Context, resource *cloudsqlv1.AuthProxyWorkload, status cloudsqlv1.AuthProxyWorkloadStatus) error {
+	reduced := withoutCustomKinds(status)
+	if equality.Semantic.DeepEqual(resource.Status, status) || equality.Semantic.DeepEqual(resource.Status, reduced) {
+		return nil
+	}
+	write := func(status cloudsqlv1.AuthProxyWorkloadStatus) error {
+		updated := &cloudsqlv1.AuthProxyWorkload{ObjectMeta: *resource.ObjectMeta.DeepCopy(), Spec: *resource.Spec.DeepCopy(), Status: *status.DeepCopy()}
+		updated.TypeMeta = resource.TypeMeta
+		return r.Cluster.Client.Status().Patch(ctx, updated, changesTo(resource))
+	}
+	err := write(status)
+	if apierrors.IsInvalid(err) {
+		err = write(reduced)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	r.announce(resource, meta.FindStatusCondition(status.Conditions, cloudsqlv1.ConditionUpToDate))
+	return nil
+}
+
+// announce raises an event when the resource enters a state that someone must get it out of.
+// Stale pods have their events on their workload.
+func (r *Reconciler) announce(resource *cloudsqlv1.AuthProxyWorkload, condition *metav1.Condition) {
+	earlier := meta.FindStatusCondition(resource.Status.Conditions, cloudsqlv1.ConditionUpToDate)
+	passing := condition.Reason == cloudsqlv1.ReasonWorkloadNeedsUpdate || condition.Reason == cloudsqlv1.ReasonRegistrationPending
+	if condition.Status == metav1.ConditionFalse && !passing && (earlier == nil || earlier.Reason != condition.Reason) {
+		r.events.Eventf(resource, nil, corev1.EventTypeWarning, condition.Reason, "Reconcile", "%s", condition.Message)
+	}
+}

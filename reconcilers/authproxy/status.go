@@ -1,0 +1,99 @@
+package authproxy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	"github.com/podfitter/podfitter/internal/rollout"
+	"github.com/podfitter/podfitter/internal/sidecar"
+)
+
+// These keep a status below 1 MiB, within what etcd stores.
+const (
+	maxListed      = 1000
+	maxListedStale = 300
+)
+
+// circumstances is what a status depends on besides the findings.
+type circumstances struct {
+	served, closed bool
+	warnings       []string
+}
+
+// statusFor returns the resource's next status. Conditions that hold keep their transition time.
+func statusFor(resource *cloudsqlv1.AuthProxyWorkload, plan *sidecar.Plan, findings []*finding, c circumstances) cloudsqlv1.AuthProxyWorkloadStatus {
+	overall := overallCondition(plan, findings, c)
+	overall.Type, overall.ObservedGeneration = cloudsqlv1.ConditionUpToDate, resource.Generation
+	if len(c.warnings) > 0 {
+		overall.Message += ". Note: " + strings.Join(c.warnings, "; ")
+	}
+	status := cloudsqlv1.AuthProxyWorkloadStatus{Conditions: withCondition(resource.Status.Conditions, overall)}
+
+	type identity struct{ version, name string }
+	earlier := map[identity][]metav1.Condition{}
+	for _, entry := range resource.Status.WorkloadStatus {
+		earlier[identity{entry.Version, entry.Name}] = entry.Conditions
+	}
+	for _, f := range listed(findings) {
+		condition := metav1.Condition{
+			Type: cloudsqlv1.ConditionWorkloadUpToDate, ObservedGeneration: resource.Generation,
+			Status: metav1.ConditionTrue, Reason: cloudsqlv1.ReasonUpToDate, Message: "No pod is stale",
+		}
+		if !f.upToDate() {
+			condition.Status = metav1.ConditionFalse
+			condition.Reason, condition.Message = f.explain()
+		}
+		status.WorkloadStatus = append(status.WorkloadStatus, cloudsqlv1.WorkloadStatus{
+			Kind: f.Kind, Version: f.APIVersion, Namespace: resource.Namespace, Name: f.Name,
+			Conditions: withCondition(earlier[identity{f.APIVersion, f.Name}], condition),
+		})
+	}
+	return status
+}
+
+func withCondition(conditions []metav1.Condition, condition metav1.Condition) []metav1.Condition {
+	condition.Message = rollout.Note(condition.Message)
+	conditions = slices.Clone(conditions)
+	meta.SetStatusCondition(&conditions, condition)
+	return conditions
+}
+
+// listed picks the findings that fit a status, those that need attention first.
+func listed(findings []*finding) []*finding {
+	stale := slices.DeleteFunc(slices.Clone(findings), (*finding).upToDate)
+	current := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool { return !f.upToDate() })
+	picked := append(stale[:min(len(stale), maxListedStale)], current...)
+	picked = picked[:min(len(picked), maxListed)]
+	slices.SortFunc(picked, compareFindings)
+	return picked
+}
+
+func overallCondition(plan *sidecar.Plan, findings []*finding, c circumstances) metav1.Condition {
+	not := func(reason, message string) metav1.Condition {
+		return metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: message}
+	}
+	behind := slices.DeleteFunc(slices.Clone(findings), (*finding).upToDate)
+	switch {
+	case !c.served:
+		return not(cloudsqlv1.ReasonNamespaceExempt, "podfitter never changes pods in this namespace; move the workload and this resource to another")
+	case plan.Invalid != nil && !plan.Retiring():
+		return not(cloudsqlv1.ReasonInvalid, "Pods that this resource selects are refused until it is fixed: "+plan.Invalid.Error())
+	case !c.closed:
+		return not(cloudsqlv1.ReasonRegistrationPending, "The webhook does not yet fail closed in this namespace; if this lasts, see podfitter's log")
+	case len(behind) > 0:
+		reason, first := cloudsqlv1.ReasonWorkloadNeedsUpdate, behind[0]
+		if i := slices.IndexFunc(behind, func(f *finding) bool { return f.refusal != nil }); i >= 0 {
+			reason, first = behind[i].refusal.Reason, behind[i]
+		}
+		_, message := first.explain()
+		return not(reason, fmt.Sprintf("%d of %d workloads not up to date. %s: %s", len(behind), len(findings), first.Ref, message))
+	case len(findings) == 0:
+		return metav1.Condition{Status: metav1.ConditionTrue, Reason: cloudsqlv1.ReasonNoWorkloadsFound, Message: "No workload in this namespace matches workloadSelector"}
+	}
+	return metav1.Condition{Status: metav1.ConditionTrue, Reason: cloudsqlv1.ReasonFinishedReconcile, Message: fmt.Sprintf("%d of %[1]d workloads up to date", len(findings))}
+}
