@@ -38,7 +38,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("podfitter {{.Version}}\n")
-	root.AddCommand(newManagerCommand(), &cobra.Command{
+	root.AddCommand(newManagerCommand(), newUninstallCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/uninstall"
+)
+
+func newUninstallCommand() *cobra.Command {
+	var kubeconfig string
+	var timeout time.Duration
+	uninstaller := uninstall.Uninstaller{Features: install.Features{AuthProxy: true, ConfigHash: true}}
+	cmd := &cobra.Command{
+		Use:   "uninstall",
+		Short: "Stop podfitter, and remove its webhooks, finalizers, Secrets and Lease",
+		Long: `Stop podfitter, and remove its webhooks, finalizers, Secrets and Lease.
+
+Workloads keep running, and resources and CRDs stay. It is safe to run again.
+"helm uninstall" runs this itself. After installing from install.yaml, run this
+and then "kubectl delete --ignore-not-found -f install.yaml".`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := checkNamespace("--system-namespace", uninstaller.SystemNamespace); err != nil {
+				return err
+			}
+			logf.SetLogger(logr.Discard())
+			config, err := loadConfig(kubeconfig)
+			if err != nil {
+				return err
+			}
+			if uninstaller.Client, err = newClient(config); err != nil {
+				return err
+			}
+			uninstaller.Out = cmd.OutOrStdout()
+
+			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
+			defer cancel()
+			if err := uninstaller.Run(ctx); err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "podfitter is uninstalled. Workloads, resources and CRDs remain.")
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&kubeconfig, "kubeconfig", "", kubeconfigUsage)
+	flags.StringVar(&uninstaller.SystemNamespace, "system-namespace", install.DefaultSystemNamespace, "podfitter's own namespace")
+	flags.Var(&uninstaller.Features, "features", "comma-separated features whose finalizers are cleared")
+	flags.DurationVar(&timeout, "timeout", 4*time.Minute, "how long to keep trying")
+	return cmd
+}
