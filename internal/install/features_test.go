@@ -9,9 +9,9 @@ import (
 
 func TestFeaturesFlag(t *testing.T) {
 	for list, want := range map[string]string{
-		"auth-proxy":                 "auth-proxy",
-		" Config-Hash , AUTH-PROXY,": "auth-proxy,config-hash",
-		"config-hash,config-hash":    "config-hash",
+		"auth-proxy":                "auth-proxy",
+		"Config-Hash , AUTH-PROXY,": "auth-proxy,config-hash",
+		"config-hash,config-hash":   "config-hash",
 	} {
 		features := Features{AuthProxy: true, ConfigHash: true}
 		require.NoError(t, features.Set(list))

@@ -1,0 +1,192 @@
+package install_test
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/test/controlplane"
+)
+
+const propagationDelay = 500 * time.Millisecond
+
+// replicas are two managers behind one address. As with a Service, taking one
+// out stops new connections to it and leaves existing ones alone.
+type replicas struct {
+	fixture
+	managers []*controlplane.Manager
+
+	mu        sync.Mutex
+	endpoints []string
+}
+
+// startReplicas launches both at once, so that they race to create everything.
+func (f fixture) startReplicas(args ...string) *replicas {
+	r := &replicas{fixture: f}
+	listener, err := new(net.ListenConfig).Listen(f.t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(f.t, err)
+	f.t.Cleanup(func() { _ = listener.Close() })
+	go r.balance(listener)
+
+	for range 2 {
+		r.managers = append(r.managers, f.unstarted(controlplane.ManagerOptions{
+			WebhookURL: "https://" + listener.Addr().String(),
+			Args:       append([]string{"--leader-elect", "--shutdown-delay=1s", "--cert-propagation-delay=" + propagationDelay.String()}, args...),
+		}))
+	}
+	for _, m := range r.managers {
+		require.NoError(f.t, m.Launch())
+	}
+	for _, m := range r.managers {
+		require.NoError(f.t, m.WaitReady(f.t.Context()))
+		r.setEndpoint(m, true)
+	}
+	return r
+}
+
+func (r *replicas) setEndpoint(m *controlplane.Manager, ready bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endpoints = slices.DeleteFunc(slices.Clone(r.endpoints), func(address string) bool { return address == m.WebhookAddress })
+	if ready {
+		r.endpoints = append(r.endpoints, m.WebhookAddress)
+	}
+}
+
+func (r *replicas) ready() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.endpoints
+}
+
+// roll replaces the replicas one at a time, adding flags.
+func (r *replicas) roll(args ...string) {
+	for _, m := range r.managers {
+		r.setEndpoint(m, false)
+		m.Options.Args = append(m.Options.Args, args...)
+		require.NoError(r.t, m.Restart(r.t.Context()))
+		r.setEndpoint(m, true)
+	}
+}
+
+func (r *replicas) balance(listener net.Listener) {
+	for turn := 0; ; turn++ {
+		front, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer front.Close()
+			endpoints := r.ready()
+			if len(endpoints) == 0 {
+				return
+			}
+			back, err := new(net.Dialer).DialContext(context.Background(), "tcp", endpoints[turn%len(endpoints)])
+			if err != nil {
+				return
+			}
+			go func() {
+				_, _ = io.Copy(back, front)
+				_ = back.Close()
+			}()
+			_, _ = io.Copy(front, back)
+		}()
+	}
+}
+
+// handshake returns the certificate at address, if caBundle trusts it.
+func handshake(ctx context.Context, address string, caBundle []byte) (*x509.Certificate, error) {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(caBundle)
+	conn, err := (&tls.Dialer{Config: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	return conn.(*tls.Conn).ConnectionState().PeerCertificates[0], nil
+}
+
+// served returns the certificate that every ready replica presents, or fails.
+func (r *replicas) served(t require.TestingT) *x509.Certificate {
+	caBundle := r.mutating(t).Webhooks[0].ClientConfig.CABundle
+	var common *x509.Certificate
+	for _, address := range r.ready() {
+		certificate, err := handshake(r.t.Context(), address, caBundle)
+		require.NoError(t, err)
+		require.True(t, common == nil || common.Equal(certificate), "the replicas serve different certificates")
+		common = certificate
+	}
+	return common
+}
+
+// keepAdmitting fails the test if, from now on, a pod does not get its sidecar
+// or a ready replica presents a certificate that a slow API server would refuse.
+func (r *replicas) keepAdmitting() {
+	namespace := r.namespaceWithResource()
+	r.waitClosed(namespace)
+	r.eventually(func(c *assert.CollectT) { assert.NoError(c, r.admitWithSidecar(namespace)) })
+
+	ctx := context.WithoutCancel(r.t.Context())
+	r.repeat(0, func() error { return r.admitWithSidecar(namespace) })
+	// These overlap, so that every moment lies between some read and its handshake.
+	for i := range 3 {
+		r.repeat(time.Duration(i)*propagationDelay/6, func() error { return r.handshakeLate(ctx) })
+	}
+}
+
+// repeat runs check in the background until it fails or the test ends.
+func (f fixture) repeat(after time.Duration, check func() error) {
+	var rounds int
+	var failure error
+	var done sync.WaitGroup
+	done.Go(func() {
+		for time.Sleep(after); failure == nil && f.t.Context().Err() == nil; rounds++ {
+			failure = check()
+			time.Sleep(10 * time.Millisecond)
+		}
+	})
+	f.t.Cleanup(func() {
+		done.Wait()
+		assert.NoError(f.t, failure)
+		assert.Positive(f.t, rounds)
+	})
+}
+
+func (f fixture) admitWithSidecar(namespace string) error {
+	admitted, err := f.admit(namespace)
+	if err == nil && len(admitted.Spec.InitContainers) == 0 {
+		return fmt.Errorf("a pod in %s was admitted without its sidecar", namespace)
+	}
+	return err
+}
+
+// handshakeLate uses a caBundle that is a little old. The API server here would
+// hide a premature switch, as it hears of changes at once and reuses connections.
+func (r *replicas) handshakeLate(ctx context.Context) error {
+	began := time.Now()
+	var configuration admissionv1.MutatingWebhookConfiguration
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: install.Name}, &configuration); err != nil {
+		return err
+	}
+	time.Sleep(propagationDelay / 2)
+	for _, address := range r.ready() {
+		_, err := handshake(ctx, address, configuration.Webhooks[0].ClientConfig.CABundle)
+		// Nothing is promised to a client that is further behind than the delay.
+		if err != nil && time.Since(began) < propagationDelay {
+			return fmt.Errorf("handshake with %s: %w", address, err)
+		}
+	}
+	return nil
+}
