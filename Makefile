@@ -25,13 +25,18 @@ help: ## List the targets
 build: ## Build bin/podfitter
 	go build -ldflags '$(LDFLAGS)' -o bin/podfitter ./cmd/podfitter
 
+# Not `go run`, which reports Ctrl-C as a failure.
+.PHONY: dist/demo
+dist/demo: build
+	@go build -o $@ ./test/demo
+
 .PHONY: demo
-demo: build ## Show podfitter at work on a local control plane, then clean up
-	@go run ./test/demo
+demo: dist/demo ## Show podfitter at work on a local control plane, then clean up
+	@dist/demo
 
 .PHONY: dev
-dev: build ## Run the demo, and leave the control plane and podfitter running
-	@go run ./test/demo -stay
+dev: dist/demo ## Run the demo, and leave the control plane and podfitter running
+	@dist/demo -stay
 
 # go test holds back a test's output, so tools are fetched beforehand, where the wait can be seen.
 .PHONY: test
