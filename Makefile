@@ -82,7 +82,9 @@ verify: ## Check that generated files are current and modules are tidy
 		go -C $$module mod tidy -diff || { echo "Run: go -C $$module mod tidy"; exit 1; }; \
 	done
 
+# The linter's cache holds absolute paths, so a shared one reports another checkout's files.
 .PHONY: lint
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/dist/lint-cache
 lint: ## Run golangci-lint and helm lint
 	@linter=$$($(TOOLPATH) golangci-lint); "$$linter" run; cd tools/certmanager; "$$linter" run
 	@helm=$$($(TOOLPATH) helm); "$$helm" lint --strict --quiet config/chart
