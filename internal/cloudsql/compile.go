@@ -92,6 +92,7 @@ func (c Compiler) Compile(resource *cloudsqlv1.AuthProxyWorkload) *sidecar.Plan 
 			plan.Ports = append(plan.Ports, port("instance "+instance.ConnectionString, instance.Port, firstInstancePort))
 		} else {
 			plan.SharedDirs = appendSocketDir(plan.SharedDirs, resource.Name, instance)
+			plan.Sockets = append(plan.Sockets, path.Clean(instance.UnixSocketPath))
 		}
 	}
 	plan.Render = func(ports []int32) (corev1.Container, []sidecar.Variable) {

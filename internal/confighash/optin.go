@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// OptInAnnotation, set to "true" on a workload, rolls it when any config that it consumes changes.
+// OptInAnnotation is set to "true" on a workload to roll it when any config that it consumes changes.
 const OptInAnnotation = "podfitter.dev/roll-on-config-change"
 
 // Reloader's and Wave's annotations.

@@ -122,7 +122,8 @@ func appendFiles(refs []Ref, kind Kind, files *podview.Files, subPath string) []
 	}
 	object := Object{kind, cmp.Or(files.Name, files.SecretName)}
 	subPath = path.Clean(subPath)
-	whole := subPath == "."
+	// ..data is the kubelet's own link to all the files.
+	whole := subPath == "." || strings.HasPrefix(subPath, "..")
 	for _, item := range files.Items {
 		file := path.Clean(item.Path)
 		read := whole || file == subPath || strings.HasPrefix(file, subPath+"/")

@@ -74,6 +74,11 @@ func checkPlans(spec *podview.Spec, plans []*Plan) *Refusal {
 			if earlier.ContainerName == plan.ContainerName {
 				return refuse(NameConflict, "%s and %s both name their container %s; rename one of them", earlier.Title, plan.Title, plan.ContainerName)
 			}
+			for _, socket := range plan.Sockets {
+				if slices.Contains(earlier.Sockets, socket) {
+					return refuse(VolumeConflict, "socket %s is claimed by both %s and %s", socket, earlier.Title, plan.Title)
+				}
+			}
 		}
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 	"github.com/podfitter/podfitter/internal/workload"
 )
 
-// PlacementAnnotation, set to "container" on a proxy resource, injects its proxy as a
-// regular container instead of a native sidecar.
+// PlacementAnnotation is set to "container" on a proxy resource to inject its proxy
+// as a regular container instead of a native sidecar.
 const PlacementAnnotation = "podfitter.dev/sidecar-placement"
 
 // Plan is one proxy resource, compiled. It is shared and never changed.
@@ -43,6 +43,8 @@ type Plan struct {
 
 	Ports      []Port
 	SharedDirs []SharedDir
+	// Sockets are the paths that the proxy listens on.
+	Sockets []string
 	// ShutdownSeconds is how long the proxy may need after it is told to stop.
 	ShutdownSeconds int64
 	// NonRootUser is who the proxy runs as if it refuses root and the pod's user is root.
@@ -143,7 +145,7 @@ type shape struct {
 
 func (s shape) appendKey(key []byte) []byte {
 	for _, port := range s.ports {
-		key = binary.BigEndian.AppendUint16(key, uint16(port)) //nolint:gosec // Ports are validated.
+		key = binary.BigEndian.AppendUint16(key, uint16(port))
 	}
 	if s.regular {
 		key = append(key, 'c')

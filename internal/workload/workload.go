@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// TriggerAnnotation, on a pod template, starts a rollout: "<target digest>.<attempt>".
+	// TriggerAnnotation on a pod template starts a rollout: "<target digest>.<attempt>".
 	TriggerAnnotation = "podfitter.dev/rollout"
-	// RecordAnnotation, on a workload, remembers its last rollout.
+	// RecordAnnotation on a workload remembers its last rollout.
 	RecordAnnotation = "podfitter.dev/last-rollout"
 
 	deploymentRevision = "deployment.kubernetes.io/revision"

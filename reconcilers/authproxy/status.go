@@ -67,7 +67,7 @@ func withCondition(conditions []metav1.Condition, condition metav1.Condition) []
 func listed(findings []*finding) []*finding {
 	stale := slices.DeleteFunc(slices.Clone(findings), (*finding).upToDate)
 	current := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool { return !f.upToDate() })
-	picked := append(stale[:min(len(stale), maxListedStale)], current...)
+	picked := slices.Concat(stale[:min(len(stale), maxListedStale)], current)
 	picked = picked[:min(len(picked), maxListed)]
 	slices.SortFunc(picked, compareFindings)
 	return picked

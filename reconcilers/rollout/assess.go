@@ -156,7 +156,7 @@ func (s assessor) assessConfig(a *assessment, pod *stalePod, targets *[]string) 
 
 func describe(ref confighash.Ref) string {
 	if ref.Key == "" {
-		return ref.Object.String()
+		return ref.String()
 	}
 	return fmt.Sprintf("key %s of %s", ref.Key, ref.Object)
 }
