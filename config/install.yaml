@@ -386,7 +386,7 @@ webhooks:
         scope: Namespaced
     matchConditions:
       - name: spec-changes
-        expression: 'request.operation != "UPDATE" || object.?spec != oldObject.?spec'
+        expression: 'request.operation != "UPDATE" || object.?spec != oldObject.?spec || object.metadata.?annotations[?"podfitter.dev/sidecar-placement"] != oldObject.metadata.?annotations[?"podfitter.dev/sidecar-placement"]'
     failurePolicy: Fail
     sideEffects: None
     timeoutSeconds: 5

@@ -27,10 +27,11 @@ var (
 		Name:       "not-a-mirror-pod",
 		Expression: `!has(object.metadata.annotations) || !("kubernetes.io/config.mirror" in object.metadata.annotations)`,
 	}
-	// specChanges lets finalizers and labels change while podfitter is down.
+	// specChanges lets finalizers and labels change while podfitter is down. The placement counts as spec.
 	specChanges = admissionv1.MatchCondition{
-		Name:       "spec-changes",
-		Expression: `request.operation != "UPDATE" || object.?spec != oldObject.?spec`,
+		Name: "spec-changes",
+		Expression: `request.operation != "UPDATE" || object.?spec != oldObject.?spec` +
+			` || object.metadata.?annotations[?"podfitter.dev/sidecar-placement"] != oldObject.metadata.?annotations[?"podfitter.dev/sidecar-placement"]`,
 	}
 )
 
