@@ -1,0 +1,187 @@
+package integration
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfitter/podfitter/internal/confighash"
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/workload"
+	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/test/fixture"
+)
+
+func (s *scene) whileDown(do func()) {
+	s.t.Helper()
+	require.NoError(s.t, s.manager.Stop())
+	do()
+	require.NoError(s.t, s.manager.Start(s.t.Context()))
+}
+
+func TestConfigAcrossInstallRestartAndOutage(t *testing.T) {
+	s := inOwnCluster(t, controlplane.Options{})
+	secret, deployment := fixture.Secret(s.namespace, "db", "A"), s.consumer("web", 2)
+	s.create(secret, deployment)
+	pods := s.waitPods("web", 2, running)
+
+	t.Log("installing adopts running pods")
+	s.start()
+	s.waitPods("web", 2, stamped)
+	s.staysPut(pods)
+
+	t.Log("a restart writes nothing, even where lists cannot be streamed")
+	for i := range 250 {
+		s.create(fixture.Secret(s.namespace, fmt.Sprint("before-db-", i), "spread over several pages"))
+	}
+	since := time.Now()
+	s.manager.Options.Env = []string{"KUBE_FEATURE_WatchListClient=false"}
+	s.whileDown(func() {})
+	s.staysPut(pods)
+	assert.Empty(t, s.calls(since))
+
+	t.Log("a change during an outage is caught, and one that was undone is not")
+	s.whileDown(func() { s.setKey(secret, "key", "B") })
+	pods = s.waitReplaced(pods)
+	s.whileDown(func() { s.setKey(secret, "key", "C"); s.setKey(secret, "key", "B") })
+	s.staysPut(pods)
+
+	t.Log("a deleted key is put back, and a lost one rolls nothing")
+	key := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: confighash.KeySecretName}}
+	require.NoError(t, s.refresh(key))
+	material := slices.Clone(key.Data["key"])
+	s.delete(key)
+	s.eventually(func(c *assert.CollectT) { assert.NoError(c, s.refresh(key)) })
+	assert.Equal(t, material, key.Data["key"])
+	s.whileDown(func() { s.delete(key) })
+	s.waitPods("web", 2, func(pod corev1.Pod) bool {
+		return pod.Annotations[confighash.StampAnnotation] != pods[0].Annotations[confighash.StampAnnotation]
+	})
+	s.staysPut(pods)
+
+	t.Log("a pause period outlasts a restart, and never pauses the Deployment")
+	s.patch(deployment, `{"metadata":{"annotations":{"deployment.reloader.stakater.com/pause-period":"1h"}}}`)
+	s.setKey(secret, "key", "D")
+	s.eventually(func(c *assert.CollectT) {
+		require.NoError(c, s.refresh(deployment))
+		assert.Contains(c, deployment.Annotations[workload.RecordAnnotation], "heldSince")
+	})
+	held := deployment.Annotations[workload.RecordAnnotation]
+	s.whileDown(func() { s.setKey(secret, "key", "E") })
+	s.staysPut(pods)
+	require.NoError(t, s.refresh(deployment))
+	assert.Equal(t, held, deployment.Annotations[workload.RecordAnnotation])
+	assert.False(t, deployment.Spec.Paused)
+	s.patch(deployment, `{"metadata":{"annotations":{"deployment.reloader.stakater.com/pause-period":"2s"}}}`)
+	s.waitReplaced(pods)
+	assert.Equal(t, 2, s.rollouts("web"))
+}
+
+func TestReportModeAndTheClusterWideLimit(t *testing.T) {
+	s := inOwnCluster(t, controlplane.Options{})
+	s.start("--rollouts=report")
+	secret, names := fixture.Secret(s.namespace, "db", "A"), []string{"a", "b", "c", "d", "e"}
+	s.create(secret)
+	for _, name := range names {
+		deployment := s.consumer(name, 1)
+		manualStatus(&deployment.Spec.Template) // A new pod is ready only when the test says so.
+		s.create(deployment)
+		s.setStatus(s.waitPods(name, 1, stamped)[0], healthy)
+	}
+	rolled := func() []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.rollouts(name) == 0 })
+	}
+	settlesAt := func(count int) {
+		t.Helper()
+		s.eventually(func(c *assert.CollectT) { assert.GreaterOrEqual(c, len(rolled()), count) })
+		s.staysPut()
+		require.Len(t, rolled(), count)
+	}
+
+	s.setKey(secret, "key", "B")
+	assert.Contains(t, s.waitEvent("a", "WouldRoll"), "Secret db changed")
+	s.eventually(func(c *assert.CollectT) {
+		assert.Equal(c, 5.0, s.metric("podfitter_stale_workloads", controlplane.Labels{"reason": "WouldRoll"}))
+	})
+	settlesAt(0)
+
+	s.manager.Options.Args = slices.Concat(quickArgs, []string{"--max-concurrent-rollouts=2"})
+	s.whileDown(func() {})
+	settlesAt(2)
+	assert.Equal(t, 2.0, s.metric("podfitter_rollouts_total", nil))
+	s.whileDown(func() {})
+	settlesAt(2)
+	assert.Equal(t, 2.0, s.metric("podfitter_rollouts_in_progress", nil))
+
+	for _, pod := range s.pods(rolled()[0]) {
+		if !running(pod) {
+			s.setStatus(pod, healthy)
+		}
+	}
+	settlesAt(3)
+
+	s.manager.Options.Args = append(s.manager.Options.Args, "--rollout-stuck-after=1s")
+	s.whileDown(func() {})
+	settlesAt(5)
+}
+
+func TestPodsThatMissedInjectionInAnOutageAreRecovered(t *testing.T) {
+	s := inOwnCluster(t, controlplane.Options{})
+	s.start()
+	proxy := fixture.Proxy(s.namespace, "db", "Deployment", "web")
+	s.create(fixture.Deployment(s.namespace, "web", 2))
+	pods := s.waitPods("web", 2, running)
+	s.create(proxy)
+	pods = s.waitReplaced(pods, injected)
+
+	// The template now has the annotation, and the trigger for this very target.
+	s.whileDown(func() {
+		s.delete(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}})
+		s.eventually(func(c *assert.CollectT) {
+			assert.NoError(c, s.Client.Create(t.Context(), fixture.Pod(s.namespace, "probe"), client.DryRunAll))
+		})
+		s.delete(&pods[0])
+		pods = s.waitPods("web", 2, running)
+		require.True(t, slices.ContainsFunc(pods, notInjected))
+	})
+	s.waitReplaced(pods, injected)
+	s.waitStatus(proxy, finished, "Deployment/web UpToDate")
+
+	t.Log("an owner kind that is installed later is followed")
+	crds, err := controlplane.ReadManifest(ownerCRDs)
+	require.NoError(t, err)
+	require.NoError(t, s.Apply(t.Context(), "", crds...))
+	output, err := s.kubectl("", "wait", "--for=condition=Established", "crd/rollouts.argoproj.io")
+	require.NoError(t, err, output)
+	late := fixture.ProxyByLabel(s.namespace, "late", "Rollout", "canary")
+	s.create(late)
+	s.createRollout("canary", nil)
+	assert.True(t, injected(s.waitPods("canary", 1)[0]))
+	s.waitStatus(late, finished, "Rollout/canary UpToDate")
+}
+
+func TestNamespacesLimitWhatIsServed(t *testing.T) {
+	s := inOwnCluster(t, controlplane.Options{})
+	outside := newScene(t, s.installation)
+	since := time.Now()
+	s.start("--features=auth-proxy", "--namespaces="+s.namespace+",not-created-yet")
+	for _, each := range []*scene{s, outside} {
+		each.create(fixture.Proxy(each.namespace, "db", "Deployment", "web"), each.consumer("web", 1))
+	}
+	s.waitPods("web", 1, injected, func(pod corev1.Pod) bool { return pod.Annotations[confighash.StampAnnotation] == "" })
+	outside.staysPut(outside.waitPods("web", 1, notInjected))
+
+	calls, err := s.APICalls(since)
+	require.NoError(t, err)
+	assert.Empty(t, calls.In(outside.namespace))
+	assert.Empty(t, calls.To("pods").In(metav1.NamespaceAll))
+	assert.Empty(t, calls.To("configmaps"), "config-hash is off")
+}
