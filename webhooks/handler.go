@@ -53,11 +53,11 @@ func (h *PodHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}()
 
 	if _, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, MaxReviewBytes)); err != nil {
-		status := http.StatusBadRequest
+		code := http.StatusBadRequest
 		if errors.As(err, new(*http.MaxBytesError)) {
-			status, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the review is larger than %d bytes", MaxReviewBytes)
+			code, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the review is larger than %d bytes", MaxReviewBytes)
 		}
-		h.fail(w, status, err)
+		h.fail(w, code, err)
 		return
 	}
 	request, err := decodeReview(buffer.Bytes())
@@ -117,8 +117,8 @@ func (h *PodHandler) report(admission *Admission, denial error) {
 	}
 }
 
-func (h *PodHandler) fail(w http.ResponseWriter, status int, err error, details ...any) {
+func (h *PodHandler) fail(w http.ResponseWriter, code int, err error, details ...any) {
 	failed.Inc()
 	h.Log.Error(err, "Cannot answer an admission review", details...)
-	http.Error(w, err.Error(), status)
+	http.Error(w, err.Error(), code)
 }

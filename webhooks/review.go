@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
+	"github.com/goccy/go-json"
 	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,12 +31,8 @@ func decodeReview(body []byte) (*request, error) {
 	var review struct {
 		Request *request `json:"request"`
 	}
-	if err := json.Unmarshal(body, &review, podview.DecodeOptions); err != nil {
-		// The library's own text can quote a value, which may be a password.
-		if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-			return nil, fmt.Errorf("the review has a value of the wrong type at %s", semantic.JSONPointer)
-		}
-		return nil, fmt.Errorf("the review is not JSON: %w", err)
+	if err := json.Unmarshal(body, &review); err != nil {
+		return nil, fmt.Errorf("reading the review: %w", err)
 	}
 	if review.Request == nil || review.Request.Object == nil {
 		return nil, errors.New("the review has no request.object")
@@ -53,10 +49,16 @@ type reply struct {
 type response struct {
 	UID       types.UID             `json:"uid"`
 	Allowed   bool                  `json:"allowed"`
-	Status    *metav1.Status        `json:"status,omitzero"`
-	Warnings  []string              `json:"warnings,omitzero"`
-	PatchType admissionv1.PatchType `json:"patchType,omitzero"`
-	Patch     []byte                `json:"patch,omitzero"`
+	Status    *status               `json:"status,omitempty"`
+	Warnings  []string              `json:"warnings,omitempty"`
+	PatchType admissionv1.PatchType `json:"patchType,omitempty"`
+	Patch     []byte                `json:"patch,omitempty"`
+}
+
+type status struct {
+	Code    int                 `json:"code"`
+	Reason  metav1.StatusReason `json:"reason"`
+	Message string              `json:"message"`
 }
 
 // operation sheds the MarshalJSON of jsonpatch.Operation, which encodes every value twice.
@@ -70,16 +72,20 @@ type operation struct {
 func encodeReview(buffer *bytes.Buffer, uid types.UID, admission *Admission, denial error) ([]byte, error) {
 	answer := response{UID: uid, Allowed: denial == nil, Warnings: admission.warnings}
 	if denial != nil {
-		answer.Status = &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: denial.Error()}
+		answer.Status = &status{http.StatusForbidden, metav1.StatusReasonForbidden, denial.Error()}
 	} else if operations := admission.Operations(); len(operations) > 0 {
-		if err := json.MarshalWrite(buffer, plain(operations), podview.DecodeOptions); err != nil {
+		if err := encode(buffer, plain(operations)); err != nil {
 			return nil, err
 		}
 		answer.PatchType, answer.Patch = admissionv1.PatchTypeJSONPatch, buffer.Bytes()
 	}
 	start := buffer.Len()
-	err := json.MarshalWrite(buffer, &reply{"admission.k8s.io/v1", "AdmissionReview", answer}, podview.DecodeOptions)
+	err := encode(buffer, &reply{"admission.k8s.io/v1", "AdmissionReview", answer})
 	return buffer.Bytes()[start:], err
+}
+
+func encode[T []operation | *reply](buffer *bytes.Buffer, value T) error {
+	return json.NewEncoder(buffer).EncodeWithOption(value, json.DisableHTMLEscape())
 }
 
 func plain(operations []jsonpatch.Operation) []operation {

@@ -5,12 +5,11 @@
 package podview
 
 import (
-	stdjson "encoding/json"
+	"encoding/json"
 	"fmt"
 	"iter"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	fastjson "github.com/goccy/go-json"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -76,7 +75,7 @@ type Port struct {
 type Variable struct {
 	Name  string          `json:"name"`
 	Value string          `json:"value"`
-	From  *VariableSource `json:"valueFrom,omitzero"`
+	From  *VariableSource `json:"valueFrom,omitempty"`
 }
 
 // VariableSource is a view of corev1.EnvVarSource.
@@ -96,12 +95,9 @@ type KeyRef struct {
 type Mount struct {
 	Volume      string `json:"name"`
 	Path        string `json:"mountPath"`
-	SubPath     string `json:"subPath,omitzero"`
-	SubPathExpr string `json:"subPathExpr,omitzero"`
+	SubPath     string `json:"subPath,omitempty"`
+	SubPathExpr string `json:"subPathExpr,omitempty"`
 }
-
-// DecodeOptions skips the checks that the API server has already made.
-var DecodeOptions = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Of returns the view of a typed pod template.
 func Of(template *corev1.PodTemplateSpec) *Pod {
@@ -112,7 +108,7 @@ func Of(template *corev1.PodTemplateSpec) *Pod {
 // Encoded is a whole container, ready for a patch, with its view.
 type Encoded struct {
 	View Container
-	JSON jsontext.Value
+	JSON json.RawMessage
 }
 
 // Encode prepares a container for a patch.
@@ -123,9 +119,9 @@ func Encode(container *corev1.Container) *Encoded {
 
 func convert[View Pod | Container, Typed *corev1.PodTemplateSpec | *corev1.Container](typed Typed) (view View, encoded []byte) {
 	// Going through JSON keeps one definition of the view. Neither step can fail for these types.
-	encoded, err := stdjson.Marshal(typed)
+	encoded, err := json.Marshal(typed)
 	if err == nil {
-		err = json.Unmarshal(encoded, &view, DecodeOptions)
+		err = fastjson.Unmarshal(encoded, &view)
 	}
 	if err != nil {
 		panic(fmt.Errorf("viewing a %T: %w", typed, err))

@@ -3,20 +3,20 @@ package podview
 // Volume is a view of corev1.Volume.
 type Volume struct {
 	Name      string     `json:"name"`
-	EmptyDir  *struct{}  `json:"emptyDir,omitzero"`
-	ConfigMap *Files     `json:"configMap,omitzero"`
-	Secret    *Files     `json:"secret,omitzero"`
-	Projected *Projected `json:"projected,omitzero"`
+	EmptyDir  *struct{}  `json:"emptyDir,omitempty"`
+	ConfigMap *Files     `json:"configMap,omitempty"`
+	Secret    *Files     `json:"secret,omitempty"`
+	Projected *Projected `json:"projected,omitempty"`
 
-	AzureFile  *Driver `json:"azureFile,omitzero"`
-	CephFS     *Driver `json:"cephfs,omitzero"`
-	Cinder     *Driver `json:"cinder,omitzero"`
-	CSI        *Driver `json:"csi,omitzero"`
-	FlexVolume *Driver `json:"flexVolume,omitzero"`
-	ISCSI      *Driver `json:"iscsi,omitzero"`
-	RBD        *Driver `json:"rbd,omitzero"`
-	ScaleIO    *Driver `json:"scaleIO,omitzero"`
-	StorageOS  *Driver `json:"storageos,omitzero"`
+	AzureFile  *Driver `json:"azureFile,omitempty"`
+	CephFS     *Driver `json:"cephfs,omitempty"`
+	Cinder     *Driver `json:"cinder,omitempty"`
+	CSI        *Driver `json:"csi,omitempty"`
+	FlexVolume *Driver `json:"flexVolume,omitempty"`
+	ISCSI      *Driver `json:"iscsi,omitempty"`
+	RBD        *Driver `json:"rbd,omitempty"`
+	ScaleIO    *Driver `json:"scaleIO,omitempty"`
+	StorageOS  *Driver `json:"storageos,omitempty"`
 }
 
 // Files presents a ConfigMap or Secret as files. Only Secret volumes use SecretName.
