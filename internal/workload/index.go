@@ -90,11 +90,12 @@ func workloadLinks(w *Workload) []link {
 
 // Follow keeps the index equal to the cluster.
 func (x *Index) Follow(cluster *watched.Cluster, scope install.Scope, features install.Features) {
+	var recent siblings
 	watched.Follow(cluster, x.pods, watched.Source[Pod]{List: &corev1.PodList{}, Row: func(object client.Object) *Pod {
 		if !scope.Serves(object.GetNamespace()) {
 			return nil
 		}
-		return PodOf(object.(*corev1.Pod), features.ConfigHash)
+		return recent.share(PodOf(object.(*corev1.Pod), features.ConfigHash))
 	}})
 	for kind, list := range map[schema.GroupKind]client.ObjectList{
 		Deployment: &appsv1.DeploymentList{}, ReplicaSet: &appsv1.ReplicaSetList{}, StatefulSet: &appsv1.StatefulSetList{},

@@ -45,6 +45,7 @@ func PodOf(pod *corev1.Pod, withConfig bool) *Pod {
 			p.annotations = append(p.annotations, annotation{key, value})
 		}
 	}
+	slices.SortFunc(p.annotations, func(a, b annotation) int { return strings.Compare(a.key, b.key) })
 	if withConfig {
 		p.Config = slices.Clone(confighash.RefsOf(&podview.Of(&corev1.PodTemplateSpec{Spec: pod.Spec}).Spec))
 	}
