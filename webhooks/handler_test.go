@@ -36,24 +36,24 @@ func TestMatching(t *testing.T) {
 		{"Deployment", "web"}, {"Deployment.apps", "web"}, {"Deployment.v1.apps", "web"}, {" deployment ", "web"}, {"ReplicaSet", "web-1"},
 	} {
 		s := newServer(fixture.Proxy(namespace, "db", matches.kind, matches.name))
-		assert.Len(t, s.inject(t, s.deploy("web", nil)).Spec.InitContainers, 1, matches)
+		assert.Len(t, s.inject(t, s.deploy(nil)).Spec.InitContainers, 1, matches)
 	}
 	for _, misses := range []struct{ namespace, kind, name string }{
 		{namespace, "Deployment", "api"}, {namespace, "StatefulSet", "web"}, {namespace, "Deployment.example.com", "web"}, {"other", "Deployment", "web"},
 	} {
 		s := newServer(fixture.Proxy(misses.namespace, "db", misses.kind, misses.name))
-		assert.Empty(t, s.admit(t, s.deploy("web", nil)).Patch, misses)
+		assert.Empty(t, s.admit(t, s.deploy(nil)).Patch, misses)
 	}
 	for _, s := range []*server{
 		newServer(everything), newServer(byExpression),
 		newServer(fixture.ProxyByLabel(namespace, "db", "Deployment", "web")), newServer(fixture.ProxyByLabel(namespace, "db", "Pod", "web")),
 	} {
-		assert.Len(t, s.inject(t, s.deploy("web", nil)).Spec.InitContainers, 1)
+		assert.Len(t, s.inject(t, s.deploy(nil)).Spec.InitContainers, 1)
 		assert.Zero(t, s.api.gets.Load())
 	}
 
 	s := newServer(fixture.ProxyByLabel(namespace, "db", "ReplicaSet", "web"))
-	assert.Empty(t, s.admit(t, s.deploy("web", nil)).Patch, "a selector tests the owner's labels, not the pod's")
+	assert.Empty(t, s.admit(t, s.deploy(nil)).Patch, "a selector tests the owner's labels, not the pod's")
 }
 
 func TestOwnerOfAnUnlistedKindMatchesByReferenceAlone(t *testing.T) {
@@ -66,7 +66,7 @@ func TestOwnerOfAnUnlistedKindMatchesByReferenceAlone(t *testing.T) {
 func TestUncachedOwnerIsReadOnceForAllWhoWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newServer(fixture.Proxy(namespace, "db", "Deployment", "web"))
-		pod, deployment, fresh := s.deploy("web", nil), fixture.Deployment(namespace, "web", 1), fixture.ReplicaSet(namespace, "web-2", 1)
+		pod, deployment, fresh := s.deploy(nil), fixture.Deployment(namespace, "web", 1), fixture.ReplicaSet(namespace, "web-2", 1)
 		ownedBy(fresh, deployment, "apps/v1", "Deployment")
 		ownedBy(pod, fresh, "apps/v1", "ReplicaSet")
 		answer := make(chan struct{})
@@ -103,7 +103,7 @@ func TestPodWaitsForAResourceThatWasJustValidated(t *testing.T) {
 
 func TestOwnerWithAnotherUIDEndsTheChain(t *testing.T) {
 	s := newServer(fixture.Proxy(namespace, "db", "Deployment", "web"))
-	pod := s.deploy("web", nil)
+	pod := s.deploy(nil)
 	pod.OwnerReferences[0].UID = "of-a-deleted-replicaset"
 	assert.Empty(t, s.admit(t, pod).Patch)
 	assert.EqualValues(t, 1, s.api.gets.Load())
@@ -147,18 +147,18 @@ func TestStampCoversInjectedContainersAndNotOverwrittenVariables(t *testing.T) {
 	for _, name := range []string{"of-the-proxy", "overwritten"} {
 		s.stamper.Set(namespace, confighash.Object{Kind: confighash.Secret, Name: name}, confighash.Summarise(fixture.Secret(namespace, name, "value")))
 	}
-	pod := s.deploy("web", optedIn)
+	pod := s.deploy(optedIn)
 	pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env, fixture.FromSecret("DB_HOST", "overwritten", "key"))
 
 	stamp := s.inject(t, pod).Annotations[confighash.StampAnnotation]
 	assert.Contains(t, stamp, "secret/of-the-proxy=")
 	assert.NotContains(t, stamp, "overwritten")
-	assert.NotContains(t, s.inject(t, s.deploy("web", nil)).Annotations, confighash.StampAnnotation)
+	assert.NotContains(t, s.inject(t, s.deploy(nil)).Annotations, confighash.StampAnnotation)
 }
 
 func TestStampNeverMakesAPodInvalid(t *testing.T) {
 	s := newServer()
-	pod := s.deploy("web", optedIn)
+	pod := s.deploy(optedIn)
 	pod.Annotations = map[string]string{"big": strings.Repeat("x", 256<<10-len("big"))}
 	outcome := s.admit(t, pod)
 	assert.True(t, outcome.Allowed)
@@ -212,7 +212,7 @@ func TestWhatCannotBeJudgedIsLeftToTheFailurePolicy(t *testing.T) {
 func FuzzHandler(f *testing.F) {
 	s := newServer(podProxy("db", onSocket("/csql/db"), onPort(5432)), fixture.Proxy(namespace, "web", "Deployment", "web"))
 	f.Add(fixture.PodJSON(webPod()))
-	f.Add(fixture.PodJSON(s.deploy("web", optedIn)))
+	f.Add(fixture.PodJSON(s.deploy(optedIn)))
 	f.Fuzz(func(t *testing.T, pod []byte) {
 		const review = `{"request":{"namespace":"shop","operation":"CREATE","resource":{"resource":"pods"},"object":%s}}`
 		assert.NotEqual(t, http.StatusInternalServerError, s.post(fmt.Appendf(nil, review, pod)).Code)
@@ -224,7 +224,7 @@ func BenchmarkHandler(b *testing.B) {
 		s := newServer(fixture.Proxy(namespace, "db", "Deployment", "web"))
 		s.stamper.Set(namespace, confighash.Object{Kind: confighash.Secret, Name: fixture.ServiceSecret}, confighash.Summarise(fixture.Secret(namespace, "", "x")))
 		s.stamper.Set(namespace, confighash.Object{Name: fixture.ServiceConfigMap}, confighash.Summarise(fixture.ConfigMap(namespace, "", "x")))
-		review := fixture.Review(namespace, fixture.PodJSON(s.deploy("web", annotations)))
+		review := fixture.Review(namespace, fixture.PodJSON(s.deploy(annotations)))
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

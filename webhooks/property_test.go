@@ -114,7 +114,7 @@ func TestPatchEqualsAPlainTypedMutation(t *testing.T) {
 		reversed := newServer(proxies...)
 		require.Equal(t, outcome.Patch, reversed.admit(t, pod).Patch, "seed %d: the order of resources matters", seed)
 
-		layout, refusal := sidecar.Arrange(podview.Of(&corev1.PodTemplateSpec{Spec: pod.Spec}), sidecar.SortPlans(plans))
+		layout, refusal := sidecar.Arrange(podview.Of(&corev1.PodTemplateSpec{Spec: pod.Spec}), sidecar.SortPlans(plans), nil)
 		require.Equal(t, refusal == nil, outcome.Allowed, "seed %d", seed)
 		if refusal != nil {
 			refused++

@@ -83,9 +83,9 @@ func ownedBy(object, owner client.Object, apiVersion, kind string) {
 	object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: apiVersion, Kind: kind, Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true)}})
 }
 
-// deploy indexes a Deployment and its ReplicaSet, and returns a pod of theirs.
-func (s *server) deploy(name string, annotations map[string]string) *corev1.Pod {
-	deployment, replicaSet := fixture.Service(namespace, name, 1, 2), fixture.ReplicaSet(namespace, name+"-1", 1)
+// deploy indexes the Deployment web and its ReplicaSet, and returns a pod of theirs.
+func (s *server) deploy(annotations map[string]string) *corev1.Pod {
+	deployment, replicaSet := fixture.Service(namespace, "web", 1, 2), fixture.ReplicaSet(namespace, "web-1", 1)
 	deployment.Annotations = annotations
 	pod := &corev1.Pod{ObjectMeta: deployment.Spec.Template.ObjectMeta, Spec: deployment.Spec.Template.Spec}
 	ownedBy(replicaSet, deployment, "apps/v1", "Deployment")

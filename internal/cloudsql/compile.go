@@ -2,6 +2,7 @@
 package cloudsql
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
@@ -35,6 +37,8 @@ const (
 	exitSeconds = 5
 
 	digestAnnotationPrefix = "cloudsql.podfitter.dev/"
+	// noRollouts ends the digest annotation of a resource whose rolloutStrategy is None.
+	noRollouts = ",None"
 )
 
 // Compiler holds the installation's settings that plans depend on.
@@ -46,9 +50,11 @@ type Compiler struct {
 
 // Follow keeps the catalog equal to the cluster's resources.
 func (c Compiler) Follow(cluster *watched.Cluster, catalog *sidecar.Catalog) {
+	catalog.Trace = trace
+	watched.Follow(cluster, catalog.Limits, watched.Source[sidecar.DefaultLimits]{List: &corev1.LimitRangeList{}, Row: sidecar.DefaultLimitsOf})
 	watched.Follow(cluster, catalog.Table, watched.Source[sidecar.Plan]{
-		List:      &cloudsqlv1.AuthProxyWorkloadList{},
-		Essential: true,
+		List: &cloudsqlv1.AuthProxyWorkloadList{},
+		Need: watched.Always,
 		Row: func(object client.Object) *sidecar.Plan {
 			object.SetManagedFields(nil)
 			return c.Compile(object.(*cloudsqlv1.AuthProxyWorkload))
@@ -59,23 +65,16 @@ func (c Compiler) Follow(cluster *watched.Cluster, catalog *sidecar.Catalog) {
 // Compile returns the plan for a resource, valid or not. The plan keeps the resource.
 func (c Compiler) Compile(resource *cloudsqlv1.AuthProxyWorkload) *sidecar.Plan {
 	settings := settingsOf(resource)
-	plan := &sidecar.Plan{
-		Resource:      resource,
-		Title:         cloudsqlv1.Kind + " " + resource.Name,
-		Invalid:       c.Validate(resource).ToAggregate(),
-		Selector:      c.selector(&resource.Spec.WorkloadSelector),
-		Rolls:         resource.Spec.EffectiveRolloutStrategy() == cloudsqlv1.RolloutWorkload,
-		ContainerName: dnsLabel(resource.Namespace + "-" + resource.Name),
-		Regular:       placement(resource) == placeRegular,
-		Revision:      c.revision(resource),
-		Digest:        digest(resource),
-	}
+	plan := planFor(resource, resource.Spec.EffectiveRolloutStrategy() == cloudsqlv1.RolloutWorkload)
+	plan.Invalid, plan.Selector = c.Validate(resource).ToAggregate(), c.selector(&resource.Spec.WorkloadSelector)
+	plan.Regular, plan.Revision, plan.Digest = placement(resource) == placeRegular, c.revision(resource), digest(resource)
 	if settings.Container != nil {
 		planCustom(plan, settings.Container)
 		return plan
 	}
 
 	plan.NonRootUser = imageUser
+	plan.Size, plan.DefaultSize = *cmp.Or(settings.Resources, &defaultResources), settings.Resources == nil
 	if delay := valueOf(settings.MinSigtermDelay) + valueOf(settings.MaxSigtermDelay); delay > 0 {
 		plan.ShutdownSeconds = delay + exitSeconds
 	}
@@ -99,6 +98,23 @@ func (c Compiler) Compile(resource *cloudsqlv1.AuthProxyWorkload) *sidecar.Plan 
 		return c.render(resource, ports[0], ports[1], ports[2:])
 	}
 	return plan
+}
+
+func planFor(resource *cloudsqlv1.AuthProxyWorkload, rolls bool) *sidecar.Plan {
+	return &sidecar.Plan{
+		Resource: resource, Title: cloudsqlv1.Kind + " " + resource.Name,
+		ContainerName: dnsLabel(resource.Namespace + "-" + resource.Name), Rolls: rolls,
+	}
+}
+
+// trace recovers from a pod's digest annotation what is needed to take the proxy out again.
+func trace(namespace, key, value string) *sidecar.Plan {
+	name, ours := strings.CutPrefix(key, digestAnnotationPrefix)
+	if !ours {
+		return nil
+	}
+	gone := &cloudsqlv1.AuthProxyWorkload{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, DeletionTimestamp: &metav1.Time{}}}
+	return planFor(gone, !strings.HasSuffix(value, noRollouts))
 }
 
 func settingsOf(resource *cloudsqlv1.AuthProxyWorkload) cloudsqlv1.AuthProxyContainer {
@@ -134,8 +150,7 @@ func placement(resource *cloudsqlv1.AuthProxyWorkload) string {
 	return placeNative
 }
 
-// revision is byte for byte what Google's operator writes, so that
-// switching in either direction restarts nothing.
+// revision is byte for byte what Google's operator writes, so that taking over restarts nothing.
 func (c Compiler) revision(resource *cloudsqlv1.AuthProxyWorkload) sidecar.Annotation {
 	value := strconv.FormatInt(resource.Generation, 10)
 	if resource.DeletionTimestamp != nil {
@@ -153,7 +168,11 @@ func (c Compiler) revision(resource *cloudsqlv1.AuthProxyWorkload) sidecar.Annot
 func digest(resource *cloudsqlv1.AuthProxyWorkload) sidecar.Annotation {
 	spec, _ := json.Marshal(resource.Spec) // never fails
 	sum := sha256.Sum256(append(spec, placement(resource)...))
-	return sidecar.Annotation{Key: digestAnnotationPrefix + resource.Name, Value: hex.EncodeToString(sum[:6])}
+	value := hex.EncodeToString(sum[:6])
+	if resource.Spec.EffectiveRolloutStrategy() == cloudsqlv1.RolloutNone {
+		value += noRollouts
+	}
+	return sidecar.Annotation{Key: digestAnnotationPrefix + resource.Name, Value: value}
 }
 
 func port(purpose string, fixed *int32, first int32) sidecar.Port {
@@ -176,6 +195,7 @@ func appendSocketDir(dirs []sidecar.SharedDir, resourceName string, instance clo
 }
 
 func planCustom(plan *sidecar.Plan, container *corev1.Container) {
+	plan.Size = container.Resources
 	for _, declared := range container.Ports {
 		claim := sidecar.Port{Purpose: "its container", Number: declared.ContainerPort}
 		if (declared.Protocol == "" || declared.Protocol == corev1.ProtocolTCP) && !slices.Contains(plan.Ports, claim) {

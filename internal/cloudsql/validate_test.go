@@ -70,7 +70,18 @@ func TestValidateNamesTheField(t *testing.T) {
 			`securityContext: {privileged: true, allowPrivilegeEscalation: false}`:  "authProxyContainer.securityContext.allowPrivilegeEscalation",
 			`securityContext: {seccompProfile: {type: Localhost}}`:                  "authProxyContainer.securityContext.seccompProfile.type",
 			`container: {name: a, image: a, ports: [{containerPort: 0}]}`:           "authProxyContainer.container.ports[0].containerPort",
+			`resources: {requests: {example.com/gpu: 1}}`:                           "authProxyContainer.resources.requests[example.com/gpu]",
 			`container: {name: a, image: a, startupProbe: {}}`:                      "authProxyContainer.container.startupProbe",
+		},
+		"authProxyContainer: {container: {name: a, image: a, %}}": {
+			`env: [{name: A, valueFrom: {fieldRef: {fieldPath: "metadata.labels['a']"}}}], readinessProbe: {tcpSocket: {port: db}, successThreshold: 2}`: "",
+
+			`livenessProbe: {tcpSocket: {port: 1}, successThreshold: 2}`:      "authProxyContainer.container.livenessProbe.successThreshold",
+			`livenessProbe: {httpGet: {port: 99999}}`:                         "authProxyContainer.container.livenessProbe.httpGet.port",
+			`env: [{name: A, valueFrom: {}}]`:                                 "authProxyContainer.container.env[0].valueFrom",
+			`env: [{name: A, valueFrom: {fieldRef: {fieldPath: status.ip}}}]`: "authProxyContainer.container.env[0].valueFrom.fieldRef.fieldPath",
+			`envFrom: [{prefix: A}]`:                                          "authProxyContainer.container.envFrom[0]",
+			`lifecycle: {preStop: {}}`:                                        "authProxyContainer.container.lifecycle.preStop",
 		},
 	} {
 		for given, want := range cases {

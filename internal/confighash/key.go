@@ -36,7 +36,7 @@ func (s *Stamper) KeepKey(cluster *watched.Cluster, namespace string) {
 		}
 	})
 	watched.Follow(cluster, stored, watched.Source[corev1.Secret]{
-		List: &corev1.SecretList{}, Only: name, Essential: true,
+		List: &corev1.SecretList{}, Only: name, Need: watched.Always,
 		Row: func(object client.Object) *corev1.Secret { return object.(*corev1.Secret) },
 	})
 

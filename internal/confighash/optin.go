@@ -100,6 +100,14 @@ func ParseOptIn(namespace string, workload, template map[string]string) *OptIn {
 	return p.optIn
 }
 
+// Unsupported returns an opt-in that only has a problem, if a workload of a kind that cannot roll asks to.
+func Unsupported(kind, namespace string, annotations map[string]string) *OptIn {
+	if !ParseOptIn(namespace, annotations, nil).Active() {
+		return nil
+	}
+	return &OptIn{Problems: []string{"config annotations have no effect on a " + kind + "; its next pods read the config as it is then"}}
+}
+
 // Active reports whether any change can roll the workload. It accepts nil.
 func (o *OptIn) Active() bool {
 	return o != nil && (o.rules[ConfigMap].active() || o.rules[Secret].active())
@@ -157,7 +165,12 @@ func (p *parser) flag(annotations map[string]string, key string) bool {
 
 // entries splits a list, and resolves namespace/name within the workload's own namespace.
 func (p *parser) entries(annotations map[string]string, key string) (entries []string) {
-	for _, entry := range strings.FieldsFunc(annotations[key], func(r rune) bool { return r == ',' || r == '\n' }) {
+	all := strings.FieldsFunc(annotations[key], func(r rune) bool { return r == ',' || r == '\n' })
+	if len(all) > MaxObjects {
+		p.problem(key, fmt.Sprintf("is skipped: it has more than %d entries", MaxObjects))
+		return nil
+	}
+	for _, entry := range all {
 		entry = strings.TrimSpace(entry)
 		if namespace, name, qualified := strings.Cut(entry, "/"); qualified {
 			if normalise(namespace) != p.namespace {

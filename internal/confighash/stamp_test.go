@@ -136,6 +136,7 @@ func TestBadAnnotationsAreNamedAndSkipped(t *testing.T) {
 		annotationsByKind[ConfigMap].named:   {"a b", "separate entries with commas"},
 		annotationsByKind[Secret].exclude:    {"other/db", "references across namespaces are refused"},
 		annotationsByKind[ConfigMap].exclude: {"app-.*", "not an object's name"},
+		annotationsByKind[Secret].auto:       {"on", "counts as"},
 		annotationsByKind[ConfigMap].extra:   {"a", "has no effect without"},
 	} {
 		optIn := ParseOptIn(namespace, pairs{key: c.value, OptInAnnotation: "true"}, nil)
@@ -214,6 +215,10 @@ func TestTooManyObjectsAreRefused(t *testing.T) {
 	w.put("one-more", nil, nil)
 	_, err := w.Stamp(namespace, w.optIn, nil)
 	assert.ErrorContains(t, err, "more than 500")
+
+	optIn := ParseOptIn(namespace, pairs{annotationsByKind[ConfigMap].named: strings.Repeat("a.*,", MaxObjects+1)}, nil)
+	assert.False(t, optIn.Active())
+	assert.Contains(t, optIn.Problems[0], "more than 500 entries")
 }
 
 func TestChangedExactlyWhenThePodWouldSeeSomethingElse(t *testing.T) {

@@ -26,6 +26,8 @@ const (
 const (
 	Paused            Reason = "Paused"
 	OnDelete          Reason = "OnDelete"
+	Partitioned       Reason = "Partitioned"
+	RolloutUndone     Reason = "RolloutUndone"
 	RolloutDisabled   Reason = "RolloutDisabled"
 	JobRunning        Reason = "JobRunning"
 	NotRecreated      Reason = "NotRecreated"
@@ -39,7 +41,7 @@ const (
 
 // Reasons lists them all.
 var Reasons = []Reason{
-	RolloutPending, RollingOut, Evicting, BackingOff, Paused, OnDelete, RolloutDisabled, JobRunning,
+	RolloutPending, RollingOut, Evicting, BackingOff, Paused, OnDelete, Partitioned, RolloutUndone, RolloutDisabled, JobRunning,
 	NotRecreated, PodsRefused, ConfigMissing, EvictionBlocked, RolloutFailed, AttemptsExhausted, WouldRoll,
 }
 

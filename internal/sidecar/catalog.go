@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podfitter/podfitter/internal/podview"
 	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/internal/workload"
 )
@@ -17,6 +18,11 @@ import (
 // Catalog holds the plan of every proxy resource.
 type Catalog struct {
 	*watched.Table[Plan, slot]
+	// Limits holds what the LimitRanges will do to a proxy.
+	Limits *watched.Table[DefaultLimits, watched.NoIndex]
+	// Trace returns a retiring plan for the resource that wrote a pod's annotation,
+	// or nil for any other annotation. It is nil while proxies are turned off.
+	Trace func(namespace, key, value string) *Plan
 
 	expecting atomic.Int32
 	mu        sync.Mutex
@@ -25,7 +31,7 @@ type Catalog struct {
 
 // NewCatalog returns an empty catalog.
 func NewCatalog() *Catalog {
-	c := &Catalog{expected: map[*expectation]struct{}{}}
+	c := &Catalog{Limits: watched.NewTable[DefaultLimits, watched.NoIndex](nil), expected: map[*expectation]struct{}{}}
 	c.Table = watched.NewTable(func(plan *Plan) []slot {
 		if plan.Selector == nil {
 			return nil
@@ -59,13 +65,38 @@ func (c *Catalog) Match(namespace string, lineage workload.Lineage) []*Plan {
 	return SortPlans(plans)
 }
 
-// Refusal says why the unit's next pod would be denied, if it would.
-func (c *Catalog) Refusal(unit *workload.Unit) *Refusal {
+// Arrange fits the plans into a pod of the namespace.
+func (c *Catalog) Arrange(namespace string, pod *podview.Pod, plans []*Plan) (*Layout, *Refusal) {
+	return Arrange(pod, plans, c.Limits.List(namespace))
+}
+
+// Next returns the layout of the unit's next pod, or why that pod would be denied.
+func (c *Catalog) Next(unit *workload.Unit) (*Layout, *Refusal) {
 	if unit.Template == nil {
+		return &Layout{}, nil
+	}
+	return c.Arrange(unit.Namespace, unit.Template, c.Match(unit.Namespace, unit.Next))
+}
+
+// Abandoned returns a retiring plan for each proxy that the pod was given by a
+// resource that is now gone, or certainly no longer selects it.
+func (c *Catalog) Abandoned(pod workload.Member, selecting []*Plan) (plans []*Plan) {
+	if c.Trace == nil {
 		return nil
 	}
-	_, refusal := Arrange(unit.Template, c.Match(unit.Namespace, unit.Next))
-	return refusal
+	for key, value := range pod.Annotations() {
+		if slices.ContainsFunc(selecting, func(plan *Plan) bool { return plan.Digest.Key == key }) {
+			continue
+		}
+		plan := c.Trace(pod.Namespace, key, value)
+		if plan == nil {
+			continue
+		}
+		if stored := c.Get(pod.Namespace, plan.Resource.GetName()); stored == nil || stored.Invalid == nil && pod.Lineage.Complete() {
+			plans = append(plans, plan)
+		}
+	}
+	return plans
 }
 
 // SortPlans puts plans in the order that they claim ports and take in the pod, and drops repeats.

@@ -1,10 +1,7 @@
 package sidecar
 
 import (
-	"maps"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfitter/podfitter/internal/podview"
 )
@@ -29,7 +26,7 @@ type Sidecar struct {
 
 // Arrange fits the plans, sorted by SortPlans, into the pod. Retiring plans are left out.
 // The result depends on nothing else, and is the same for a pod that already has it.
-func Arrange(pod *podview.Pod, plans []*Plan) (*Layout, *Refusal) {
+func Arrange(pod *podview.Pod, plans []*Plan, limits []*DefaultLimits) (*Layout, *Refusal) {
 	if slices.ContainsFunc(plans, (*Plan).Retiring) {
 		plans = slices.DeleteFunc(slices.Clone(plans), (*Plan).Retiring)
 	}
@@ -42,13 +39,16 @@ func Arrange(pod *podview.Pod, plans []*Plan) (*Layout, *Refusal) {
 		return nil, refusal
 	}
 	user := pod.Spec.SecurityContext.RunAsUser
-	s := shape{root: user != nil && *user == 0, budgeted: budgeted(pod.Spec.Resources)}
+	s := shape{root: user != nil && *user == 0}
 	for i, plan := range plans {
 		s.ports, ports = ports[:len(plan.Ports)], ports[len(plan.Ports):]
 		s.regular = plan.Regular
 		// A proxy that the pod already has stays in its list: it may be the only regular container.
 		if position, existing := pod.Spec.Container(plan.ContainerName); existing != nil {
 			s.regular = !position.Init
+		}
+		if s.unsized, refusal = unsized(plan, pod.Spec.Resources, limits); refusal != nil {
+			return nil, refusal
 		}
 		layout.Sidecars[i] = Sidecar{plan, plan.render(s), !s.regular}
 		layout.ShutdownSeconds = max(layout.ShutdownSeconds, plan.ShutdownSeconds)
@@ -82,15 +82,6 @@ func checkPlans(spec *podview.Spec, plans []*Plan) *Refusal {
 		}
 	}
 	return nil
-}
-
-func budgeted(pod *corev1.ResourceRequirements) []corev1.ResourceName {
-	if pod == nil {
-		return nil
-	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(pod.Requests)), maps.Keys(pod.Limits))
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 func mergeVariables(sidecars []Sidecar) ([]Variable, *Refusal) {

@@ -38,13 +38,17 @@ type Plan struct {
 	// Revision is written on each injected pod, and its template when it rolls.
 	// A pod that carries another value is outdated.
 	Revision Annotation
-	// Digest tells apart two resources of one name and revision. Pods may lack it.
+	// Digest tells apart two resources of one name and revision, and lets a pod
+	// tell of a resource that is gone. Pods from another operator lack it.
 	Digest Annotation
 
 	Ports      []Port
 	SharedDirs []SharedDir
 	// Sockets are the paths that the proxy listens on.
 	Sockets []string
+	// Size is what the container asks for. DefaultSize means that the user did not choose it.
+	Size        corev1.ResourceRequirements
+	DefaultSize bool
 	// ShutdownSeconds is how long the proxy may need after it is told to stop.
 	ShutdownSeconds int64
 	// NonRootUser is who the proxy runs as if it refuses root and the pod's user is root.
@@ -139,8 +143,8 @@ type shape struct {
 	ports   []int32
 	regular bool
 	root    bool
-	// budgeted lists the resources that the pod's containers draw from one pool.
-	budgeted []corev1.ResourceName
+	// unsized lists the resources that the container must leave to the pod's budget or a LimitRange.
+	unsized []corev1.ResourceName
 }
 
 func (s shape) appendKey(key []byte) []byte {
@@ -153,7 +157,7 @@ func (s shape) appendKey(key []byte) []byte {
 	if s.root {
 		key = append(key, 'r')
 	}
-	for _, name := range s.budgeted {
+	for _, name := range s.unsized {
 		key = append(append(key, ' '), name...)
 	}
 	return key
@@ -183,8 +187,7 @@ func (p *Plan) render(s shape) *Rendering {
 		security.RunAsUser == nil && security.RunAsNonRoot != nil && *security.RunAsNonRoot {
 		security.RunAsUser = new(p.NonRootUser)
 	}
-	// A pod is invalid if its containers ask for more than its own budget.
-	for _, name := range s.budgeted {
+	for _, name := range s.unsized {
 		delete(container.Resources.Requests, name)
 		delete(container.Resources.Limits, name)
 	}

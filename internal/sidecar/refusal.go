@@ -4,12 +4,13 @@ import "fmt"
 
 // Reasons for refusing a pod. The first two are spelled as Google's operator spells them.
 const (
-	PortConflict   = "PortConflict"
-	EnvVarConflict = "EnvVarConflict"
-	VolumeConflict = "VolumeConflict"
-	NameConflict   = "NameConflict"
-	UnsupportedOS  = "UnsupportedOS"
-	InvalidProxy   = "InvalidProxy"
+	PortConflict     = "PortConflict"
+	EnvVarConflict   = "EnvVarConflict"
+	VolumeConflict   = "VolumeConflict"
+	ResourceConflict = "ResourceConflict"
+	NameConflict     = "NameConflict"
+	UnsupportedOS    = "UnsupportedOS"
+	InvalidProxy     = "InvalidProxy"
 )
 
 // Refusal says why a pod cannot have its proxies.

@@ -64,6 +64,9 @@ func (s *Selector) picks(name string, set labels.Set) bool {
 	return s.labels.Matches(set)
 }
 
+// Pinned reports whether the selector names one ReplicaSet, which a rollout would leave behind.
+func (s *Selector) Pinned() bool { return s != nil && s.kind == workload.ReplicaSet && s.name != "" }
+
 // Selected lists the objects that the selector picks, and locates every unit that
 // has, or would create, a pod that it matches.
 func (s *Selector) Selected(index *workload.Index, namespace string) (selected []*workload.Object, units []workload.Key) {

@@ -2,7 +2,6 @@ package sidecar
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -63,6 +62,12 @@ func (p *problems) resources(resources *corev1.ResourceRequirements, at *field.P
 	}
 	check(resources.Limits, at.Child("limits"))
 	check(resources.Requests, at.Child("requests"))
+	for _, name := range slices.Sorted(maps.Keys(resources.Requests)) {
+		request := resources.Requests[name]
+		if exact := strings.Contains(string(name), "/") || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix); exact && !request.Equal(resources.Limits[name]) {
+			p.add(at.Child("requests").Key(string(name)), request.String(), "needs a limit of the same amount")
+		}
+	}
 }
 
 func (p *problems) security(security *corev1.SecurityContext, at *field.Path) {
@@ -92,58 +97,5 @@ func (p *problems) profile(kind string, localhost *string, at *field.Path) {
 	oneOf(p, at.Child("type"), kind, "RuntimeDefault", "Localhost", "Unconfined")
 	if (kind == "Localhost") != (localhost != nil) {
 		p.add(at.Child("type"), kind, "localhostProfile must be set for type Localhost, and only then")
-	}
-}
-
-// ValidateContainer checks a container that a user wrote in full.
-func ValidateContainer(container *corev1.Container, at *field.Path) field.ErrorList {
-	p := problems(ValidateOverrides(container.Image, &container.Resources, container.SecurityContext, at))
-	if container.Image == "" {
-		p = append(p, field.Required(at.Child("image"), ""))
-	}
-	oneOf(&p, at.Child("imagePullPolicy"), container.ImagePullPolicy, corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)
-	oneOf(&p, at.Child("terminationMessagePolicy"), container.TerminationMessagePolicy,
-		corev1.TerminationMessageReadFile, corev1.TerminationMessageFallbackToLogsOnError)
-
-	for i, port := range container.Ports {
-		at := at.Child("ports").Index(i)
-		p.add(at.Child("containerPort"), port.ContainerPort, validation.IsValidPortNum(int(port.ContainerPort))...)
-		oneOf(&p, at.Child("protocol"), port.Protocol, corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP)
-		if port.Name != "" {
-			p.add(at.Child("name"), port.Name, validation.IsValidPortName(port.Name)...)
-			if slices.ContainsFunc(container.Ports[:i], func(earlier corev1.ContainerPort) bool { return earlier.Name == port.Name }) {
-				p = append(p, field.Duplicate(at.Child("name"), port.Name))
-			}
-		}
-	}
-	for i, variable := range container.Env {
-		at := at.Child("env").Index(i)
-		p.add(at.Child("name"), variable.Name, validation.IsRelaxedEnvVarName(variable.Name)...)
-		if variable.Value != "" && variable.ValueFrom != nil {
-			p = append(p, field.Forbidden(at.Child("valueFrom"), "set either value or valueFrom, not both"))
-		}
-	}
-	for i, mount := range container.VolumeMounts {
-		at := at.Child("volumeMounts").Index(i)
-		if slices.ContainsFunc(container.VolumeMounts[:i], func(earlier corev1.VolumeMount) bool { return earlier.MountPath == mount.MountPath }) {
-			p = append(p, field.Duplicate(at.Child("mountPath"), mount.MountPath))
-		}
-		if path.IsAbs(mount.SubPath) || slices.Contains(strings.Split(mount.SubPath, "/"), "..") {
-			p.add(at.Child("subPath"), mount.SubPath, "must be a relative path without ..")
-		}
-	}
-	p.probe(container.StartupProbe, at.Child("startupProbe"))
-	p.probe(container.LivenessProbe, at.Child("livenessProbe"))
-	p.probe(container.ReadinessProbe, at.Child("readinessProbe"))
-	return field.ErrorList(p)
-}
-
-func (p *problems) probe(probe *corev1.Probe, at *field.Path) {
-	if probe == nil {
-		return
-	}
-	handlers := slices.DeleteFunc([]bool{probe.Exec != nil, probe.HTTPGet != nil, probe.TCPSocket != nil, probe.GRPC != nil}, func(set bool) bool { return !set })
-	if len(handlers) != 1 {
-		*p = append(*p, field.Required(at, "set exactly one of exec, httpGet, tcpSocket and grpc"))
 	}
 }

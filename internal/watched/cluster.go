@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -46,6 +47,8 @@ func (c *Cluster) Go(task func(ctx context.Context, ready func())) {
 func (c *Cluster) oneFilled() {
 	if c.unfilled.Add(-1) == 0 {
 		close(c.filled)
+		// Reading everything at once leaves garbage that an idle process would keep for minutes.
+		go debug.FreeOSMemory()
 	}
 }
 

@@ -20,6 +20,8 @@ import (
 // that cannot stream a list is read.
 const pageSize = 100
 
+const unavailableRetry = 10 * time.Second
+
 // Source says where a table's rows come from.
 type Source[T any] struct {
 	// List is an empty list of the kind to follow.
@@ -28,11 +30,21 @@ type Source[T any] struct {
 	Row func(client.Object) *T
 	// Only, if set, follows one object instead of the cluster's namespaces.
 	Only client.ObjectKey
-	// Essential withholds readiness even for a namespace that may not be read.
-	// Otherwise a listed namespace that was deleted, and took its RoleBinding
-	// with it, would keep podfitter from serving the others.
-	Essential bool
+	Need Need
 }
+
+// Need says whether podfitter can be ready without having read a source.
+type Need uint8
+
+const (
+	// WhereAllowed does without a listed namespace that may not be read. One that was
+	// deleted, and its RoleBinding with it, must not keep the others from being served.
+	WhereAllowed Need = iota
+	// Always is for a source without which admission would be wrong.
+	Always
+	// IfAvailable is for a custom kind, whose conversion webhook may itself be waiting for a pod.
+	IfAvailable
+)
 
 // Follow keeps the table equal to the source.
 func Follow[T any, K comparable](cluster *Cluster, table *Table[T, K], source Source[T]) {
@@ -86,8 +98,13 @@ func (f *feed[T, K]) list(ctx context.Context, options metav1.ListOptions) (runt
 	// With a resource version the API server may ignore the limit.
 	page, request := f.request(metav1.ListOptions{Limit: pageSize, Continue: options.Continue})
 	if err := f.client.List(ctx, page, request); err != nil {
-		if apierrors.IsForbidden(err) && f.namespace != "" && !f.source.Essential {
+		if need := f.source.Need; need == IfAvailable || need == WhereAllowed && f.namespace != "" && apierrors.IsForbidden(err) {
 			f.ready()
+			// This can last for good, and each attempt logs an error.
+			select {
+			case <-time.After(unavailableRetry):
+			case <-ctx.Done():
+			}
 		}
 		return nil, err
 	}

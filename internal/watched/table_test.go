@@ -29,8 +29,9 @@ func TestTableEqualsAPlainMap(t *testing.T) {
 		heard = [2]*row{}
 		table.Set(name.namespace, name.name, after)
 
-		require.True(t, heard == [2]*row{before, after})
-		require.True(t, table.Get(name.namespace, name.name) == after)
+		require.Same(t, before, heard[0])
+		require.Same(t, after, heard[1])
+		require.Same(t, after, table.Get(name.namespace, name.name))
 		require.Equal(t, (before == nil) != (after == nil), table.Membership(name.namespace) != membership)
 		var all []*row
 		tagged := map[int][]*row{}

@@ -118,7 +118,7 @@ func (x *Index) followCustom(cluster *watched.Cluster, kind schema.GroupKind) {
 		}
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(mapping.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
-		watched.Follow(cluster, x.workloads[kind], watched.Source[Workload]{List: list, Row: Of})
+		watched.Follow(cluster, x.workloads[kind], watched.Source[Workload]{List: list, Row: Of, Need: watched.IfAvailable})
 		return nil
 	}
 	if follow() == nil {

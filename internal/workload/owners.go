@@ -36,6 +36,11 @@ type Lineage struct {
 	Owners []Owner
 }
 
+// Complete reports whether every owner has been read, so that none can be hidden above it.
+func (l Lineage) Complete() bool {
+	return !slices.ContainsFunc(l.Owners, func(owner Owner) bool { return owner.Workload == nil })
+}
+
 // Owners follows references to the top. A fresh ReplicaSet often reaches its first pod
 // before it reaches the index, so what the index lacks is asked of the API server.
 func (x *Index) Owners(ctx context.Context, namespace string, refs []OwnerRef) ([]Owner, error) {

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ type Pod struct {
 	Containers []string
 	Config     []confighash.Ref
 	Ready      bool
-	// Failing means that a container, or an init container, has crashed and is not running.
+	// Failing means that a container, or an init container, has crashed or cannot get its image.
 	Failing bool
 
 	annotations []annotation
@@ -59,7 +60,18 @@ func PodOf(pod *corev1.Pod, withConfig bool) *Pod {
 func crashed(status corev1.ContainerStatus) bool {
 	state := status.State
 	return state.Terminated != nil && (state.Terminated.ExitCode != 0 || state.Terminated.Reason == "Error") ||
-		state.Waiting != nil && state.Waiting.Reason == "CrashLoopBackOff"
+		state.Waiting != nil && (state.Waiting.Reason == "CrashLoopBackOff" || state.Waiting.Reason == "ImagePullBackOff")
+}
+
+// Annotations yields podfitter's and the proxies' annotations.
+func (p *Pod) Annotations() iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for _, a := range p.annotations {
+			if !yield(a.key, a.value) {
+				return
+			}
+		}
+	}
 }
 
 // Annotation returns one of podfitter's or a proxy's annotations. Others are not kept.

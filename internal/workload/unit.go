@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,6 +25,8 @@ type Member struct {
 	// Superseded means that the workload has moved on from the pod's template,
 	// and will replace the pod without being asked.
 	Superseded bool
+	// Held means that a StatefulSet's partition keeps the pod out of rollouts.
+	Held bool
 }
 
 // InUnit reports whether objects of the kind own nothing outside their own unit.
@@ -128,8 +131,16 @@ func (x *Index) addMembers(unit *Unit, controller *Workload) {
 		if last == nil || !slices.Equal(last.Owners, pod.Owners) {
 			last, owners = pod, x.knownOwners(pod.Namespace, pod.Owners)
 		}
-		unit.Members = append(unit.Members, Member{pod, Lineage{pod.Name, pod.Labels, owners}, unit.supersedes(pod, controller)})
+		unit.Members = append(unit.Members, Member{pod, Lineage{pod.Name, pod.Labels, owners}, unit.supersedes(pod, controller), unit.holds(pod)})
 	}
+}
+
+func (w *Workload) holds(pod *Pod) bool {
+	if w.firstRolled == 0 {
+		return false
+	}
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, w.Name+"-"))
+	return err == nil && ordinal < w.firstRolled
 }
 
 func (w *Workload) revisionOf(object *Object, replicaSet *Workload) string {

@@ -49,7 +49,7 @@ type Workload struct {
 	Method   Method
 	Paused   bool
 	Replicas int32
-	// Template is what a new pod would look like, less its variables and arguments. It is
+	// Template is what a new pod would look like, less its literal values. It is
 	// nil for a ReplicaSet that is managed by another workload, and for most custom kinds.
 	Template *podview.Pod
 	// OptIn is nil unless the workload has config-hash annotations.
@@ -63,6 +63,8 @@ type Workload struct {
 	// Pods of the latest template have this revision, as the label revisionLabel
 	// or else on their ReplicaSet. It is empty if all pods are of that template.
 	revision, revisionLabel string
+	// A StatefulSet's partition holds back the pods with an ordinal below this.
+	firstRolled int
 }
 
 // Of summarises an object of a built-in kind, or an unstructured one of a custom kind.
@@ -77,6 +79,9 @@ func Of(object client.Object) *Workload {
 		w.Object = objectOf("apps/v1", StatefulSet.Kind, o)
 		w.rolling(o, &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1), o.Status.ObservedGeneration)
 		w.revision, w.revisionLabel = o.Status.UpdateRevision, appsv1.StatefulSetRevisionLabel
+		if rolling := o.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+			w.firstRolled = int(ptr.Deref(o.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start + ptr.Deref(rolling.Partition, 0))
+		}
 		for _, claim := range o.Spec.VolumeClaimTemplates {
 			w.Template.Spec.Volumes = append(w.Template.Spec.Volumes, podview.Volume{Name: claim.Name})
 		}
@@ -113,6 +118,10 @@ func Of(object client.Object) *Workload {
 			w.argoRollout(o)
 		}
 	}
+	// Owners pass their annotations down, so only what a person wrote is answered.
+	if _, controlled := w.Controller(); !controlled && w.OptIn == nil && w.Template != nil {
+		w.OptIn = confighash.Unsupported(w.Kind, w.Namespace, object.GetAnnotations())
+	}
 	return w
 }
 
@@ -127,17 +136,13 @@ func jobFinished(c batchv1.JobCondition) bool {
 	return (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue
 }
 
-// outline keeps the parts of a template that a sidecar can conflict with.
+// outline keeps the parts of a template that say whether a new pod could be admitted and start.
 func outline(template *corev1.PodTemplateSpec) *podview.Pod {
 	pod := podview.Of(template)
 	pod.Metadata.Annotations = nil
 	for _, container := range pod.Spec.All() {
-		*container = podview.Container{
-			Name: container.Name, Ports: container.Ports, VolumeMounts: container.VolumeMounts, VolumeDevices: container.VolumeDevices,
-		}
-	}
-	for i, volume := range pod.Spec.Volumes {
-		pod.Spec.Volumes[i] = podview.Volume{Name: volume.Name, EmptyDir: volume.EmptyDir}
+		container.Image, container.Args = "", nil
+		container.Env = slices.Clone(slices.DeleteFunc(container.Env, func(variable podview.Variable) bool { return variable.From == nil }))
 	}
 	return pod
 }

@@ -30,12 +30,8 @@ import (
 	"github.com/podfitter/podfitter/internal/workload"
 )
 
-const (
-	// batchDelay bounds how often a status is written while pods come and go.
-	batchDelay = 500 * time.Millisecond
-	// closingDelay is about how long a namespace takes to be closed, so a new resource usually needs one status.
-	closingDelay = 50 * time.Millisecond
-)
+// closingDelay is about how long a namespace takes to be closed, so a new resource usually needs one status.
+const closingDelay = 50 * time.Millisecond
 
 // Reconciler works on one resource at a time.
 type Reconciler struct {
@@ -64,21 +60,29 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	}
 	r.Catalog.OnChange(func(before, after *sidecar.Plan) {
 		if before.Same(after) {
-			wake(batchDelay, after)
+			wake(delayFor(after), after)
 		} else if after != nil {
 			wake(closingDelay, after)
 		}
 	})
 	r.Index.OnChange(func(object *workload.Object) {
-		waker.Wake(batchDelay, func() []reconcile.Request {
-			return requests(r.Catalog.Match(object.Namespace, r.Index.LineageOf(object))...)
-		})
+		if r.Catalog.Covers(object.Namespace) {
+			for _, plan := range r.Catalog.Match(object.Namespace, r.Index.LineageOf(object)) {
+				wake(delayFor(plan), plan)
+			}
+		}
 	})
-	r.Board.OnChange(func(plan *sidecar.Plan) { wake(batchDelay, plan) })
+	r.Board.OnChange(func(plan *sidecar.Plan) { wake(delayFor(plan), plan) })
 	r.Guard.OnChange(func() { waker.Wake(closingDelay, waker.All) })
 
 	return builder.ControllerManagedBy(mgr).Named("authproxy").WatchesRawSource(waker).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).Complete(r)
+}
+
+// delayFor bounds how often a status is written while pods come and go. A large one costs more.
+func delayFor(plan *sidecar.Plan) time.Duration {
+	listed := len(plan.Resource.(*cloudsqlv1.AuthProxyWorkload).Status.WorkloadStatus)
+	return max(500*time.Millisecond, time.Duration(listed)*5*time.Millisecond)
 }
 
 func requests(plans ...*sidecar.Plan) []reconcile.Request {

@@ -59,7 +59,7 @@ func (r *Reconciler) survey(plan *sidecar.Plan) []*finding {
 			continue
 		}
 		if ref, matches := plan.Selector.Match(unit.Next); matches && unit.Template != nil && !plan.Retiring() {
-			refusal := r.Catalog.Refusal(unit)
+			_, refusal := r.Catalog.Next(unit)
 			if ref.Name != "" {
 				findingFor(ref).refusal = cmp.Or(findingFor(ref).refusal, refusal)
 			} else if refusal != nil { // The selector is for pods, and this one cannot come to exist.

@@ -22,6 +22,8 @@ type assessment struct {
 	// selecting are the plans that select any of its pods, and behind are those that some pod is stale for.
 	selecting, behind []*sidecar.Plan
 	changed           []confighash.Object
+	// pinned means that a plan it is behind on selects only its present ReplicaSet.
+	pinned bool
 	// causes says what is stale, for people.
 	causes []string
 	// target digests what new pods would be given.
@@ -36,9 +38,12 @@ type stalePod struct {
 	workload.Member
 	// wanted means that the pod should be replaced even if it is healthy.
 	wanted bool
-	// broken means that it is failing, and lacks a proxy.
+	// broken means that it is failing, and nothing but an eviction may replace it.
 	broken bool
 }
+
+// due pods should be replaced, and the workload will not do it unasked.
+func (p stalePod) due() bool { return p.wanted && !p.Superseded && !p.Held }
 
 // baseline is a stamp to write on a running pod.
 type baseline struct {
@@ -75,23 +80,22 @@ func (s assessor) assess(unit *workload.Unit) *assessment {
 		pod := stalePod{Member: member}
 		proxyStale := s.assessProxies(a, &pod, &targets)
 		if configStale := s.assessConfig(a, &pod, &targets); proxyStale || configStale {
+			// A StatefulSet waits for a failing pod to be ready before it replaces it.
+			blocksRollout := unit.GroupKind() == workload.StatefulSet && pod.wanted && pod.Superseded && !pod.Held
+			pod.broken = pod.broken || blocksRollout && pod.Failing
 			a.stale = append(a.stale, pod)
 		}
 	}
 	if unit.Template != nil {
 		a.selecting = append(a.selecting, s.catalog.Match(unit.Namespace, unit.Next)...)
 	}
-	a.selecting, a.behind = sidecar.SortPlans(a.selecting), sidecar.SortPlans(a.behind)
+	a.selecting = sidecar.SortPlans(a.selecting)
 	slices.Sort(a.causes)
 	slices.Sort(targets)
 	digest := sha256.Sum256([]byte(strings.Join(targets, "\n")))
 	a.target = hex.EncodeToString(digest[:8])
 
-	if refusal := s.catalog.Refusal(unit); refusal != nil {
-		a.obstacle = rollout.Verdict{Reason: rollout.PodsRefused, Message: "new pods are refused: " + refusal.Error()}
-	} else if slices.ContainsFunc(a.selecting, func(plan *sidecar.Plan) bool { return !plan.Retiring() }) && !s.guard.Closed(unit.Namespace) {
-		a.obstacle = rollout.Verdict{Reason: rollout.RolloutPending, Message: "waiting for the webhook to be registered for the namespace", Pending: true}
-	}
+	a.obstacle = s.obstacle(a)
 	return a
 }
 
@@ -102,9 +106,12 @@ func addOnce[T comparable](list *[]T, item T) {
 }
 
 func (s assessor) assessProxies(a *assessment, pod *stalePod, targets *[]string) (stale bool) {
-	for _, plan := range s.catalog.Match(pod.Namespace, pod.Lineage) {
+	plans := s.catalog.Match(pod.Namespace, pod.Lineage)
+	for _, plan := range plans {
 		addOnce(&a.selecting, plan)
-		if plan.Rolls && !pod.Superseded {
+	}
+	for _, plan := range append(plans, s.abandoned(a, pod, plans)...) {
+		if plan.Rolls && !plan.Retiring() && !pod.Superseded {
 			addOnce(targets, plan.Title+" "+plan.Revision.Value+" "+plan.Digest.Value)
 		}
 		standing := plan.StandingOf(pod.Pod)
@@ -114,14 +121,27 @@ func (s assessor) assessProxies(a *assessment, pod *stalePod, targets *[]string)
 		stale = true
 		pod.wanted = pod.wanted || plan.Rolls
 		pod.broken = pod.broken || standing == sidecar.Missing && pod.Failing
-		addOnce(&a.behind, plan)
+		a.pinned = a.pinned || plan.Selector.Pinned() && !plan.Retiring()
+		a.behind = sidecar.SortPlans(append(a.behind, plan))
 		addOnce(&a.causes, map[sidecar.Standing]string{
 			sidecar.Missing:   "the proxy of " + plan.Title + " is missing",
 			sidecar.Outdated:  plan.Title + " changed",
-			sidecar.Lingering: plan.Title + " was deleted",
+			sidecar.Lingering: plan.Title + " no longer applies",
 		}[standing])
 	}
 	return stale
+}
+
+// abandoned finds the proxies that no resource asks for any more.
+func (s assessor) abandoned(a *assessment, pod *stalePod, selecting []*sidecar.Plan) []*sidecar.Plan {
+	if a.Template == nil {
+		return nil
+	}
+	// A container in the template itself would only come back.
+	return slices.DeleteFunc(s.catalog.Abandoned(pod.Member, selecting), func(plan *sidecar.Plan) bool {
+		_, inTemplate := a.Template.Spec.Container(plan.ContainerName)
+		return inTemplate != nil
+	})
 }
 
 func (s assessor) assessConfig(a *assessment, pod *stalePod, targets *[]string) (stale bool) {
@@ -137,9 +157,6 @@ func (s assessor) assessConfig(a *assessment, pod *stalePod, targets *[]string) 
 	}
 	if !pod.Superseded {
 		addOnce(targets, present.String())
-		if ref, missing := s.stamper.Missing(pod.Namespace, pod.Config); missing {
-			a.obstacle = rollout.Verdict{Reason: rollout.ConfigMissing, Message: "new pods could not start without " + describe(ref) + "; restore it"}
-		}
 	}
 	born := pod.Annotation(confighash.StampAnnotation)
 	changed, stamp := present.Compare(born, a.OptIn)
@@ -154,13 +171,6 @@ func (s assessor) assessConfig(a *assessment, pod *stalePod, targets *[]string) 
 	return len(changed) > 0
 }
 
-func describe(ref confighash.Ref) string {
-	if ref.Key == "" {
-		return ref.String()
-	}
-	return fmt.Sprintf("key %s of %s", ref.Key, ref.Object)
-}
-
 // summary lists the first causes.
 func (a *assessment) summary() string {
 	const shown = 8
@@ -168,6 +178,28 @@ func (a *assessment) summary() string {
 		return fmt.Sprintf("%s, and %d more", strings.Join(a.causes[:shown], ", "), len(a.causes)-shown)
 	}
 	return strings.Join(a.causes, ", ")
+}
+
+func (a *assessment) serving() bool {
+	return slices.ContainsFunc(a.Members, func(member workload.Member) bool { return member.Ready && !member.Terminating })
+}
+
+// upToDate lists the live pods that are not stale.
+func (a *assessment) upToDate() (members []workload.Member) {
+	stale := a.stale // in the order of Members
+	for _, member := range a.Members {
+		if len(stale) > 0 && stale[0].Pod == member.Pod {
+			stale = stale[1:]
+		} else if !member.Terminating {
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+// promising is false for a workload whose rollout cannot be expected to show progress.
+func (a *assessment) promising() bool {
+	return a.serving() && !slices.ContainsFunc(a.Members, func(member workload.Member) bool { return member.Failing && !member.Superseded })
 }
 
 // remaining measures how far the workload is from having settled after a rollout or eviction.
@@ -179,7 +211,7 @@ func (a *assessment) remaining() int {
 	for _, member := range a.Members {
 		switch {
 		case member.Terminating:
-		case member.Superseded:
+		case member.Superseded && !member.Held:
 			remaining++
 		case member.Ready:
 			unready--

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,8 +31,9 @@ type mergePatch struct {
 }
 
 type patchMetadata struct {
-	ResourceVersion string            `json:"resourceVersion,omitzero"`
-	Annotations     map[string]string `json:"annotations"`
+	ResourceVersion string `json:"resourceVersion,omitzero"`
+	// A nil value removes the annotation.
+	Annotations map[string]*string `json:"annotations"`
 }
 
 func metadataOf(object *workload.Object) *metav1.PartialObjectMetadata {
@@ -55,20 +57,23 @@ func (r *Reconciler) patch(ctx context.Context, object *workload.Object, change 
 }
 
 func (r *Reconciler) writeStamp(ctx context.Context, b baseline) (bool, error) {
-	return r.patch(ctx, &b.pod.Object, mergePatch{Metadata: patchMetadata{Annotations: map[string]string{confighash.StampAnnotation: b.stamp}}})
+	return r.patch(ctx, &b.pod.Object, mergePatch{Metadata: patchMetadata{Annotations: map[string]*string{confighash.StampAnnotation: &b.stamp}}})
 }
 
 func (r *Reconciler) writeRecord(ctx context.Context, a *assessment, d decision) (bool, error) {
-	change := mergePatch{Metadata: patchMetadata{Annotations: map[string]string{workload.RecordAnnotation: d.record.String()}}}
+	change := mergePatch{Metadata: patchMetadata{Annotations: map[string]*string{workload.RecordAnnotation: new(d.record.String())}}}
 	switch {
 	case d.action == trigger && a.Method == workload.ByRestartAt:
 		change.Spec.RestartAt = metav1.NewTime(d.record.At.Truncate(time.Second))
 	case d.action == trigger:
-		annotations := map[string]string{workload.TriggerAnnotation: d.record.Trigger}
-		// Google's operator goes by these, so handing back to it restarts nothing.
+		annotations := map[string]*string{workload.TriggerAnnotation: nil}
+		if d.record.Trigger != "" {
+			annotations[workload.TriggerAnnotation] = &d.record.Trigger
+		}
+		// Tools that were written for Google's operator look for these.
 		for _, plan := range a.behind {
-			if plan.Rolls {
-				annotations[plan.Revision.Key] = plan.Revision.Value
+			if plan.Rolls && plan.Revision.Key != "" {
+				annotations[plan.Revision.Key] = &plan.Revision.Value
 			}
 		}
 		change.Spec.Template.Metadata.Annotations = annotations
@@ -96,7 +101,11 @@ func (r *Reconciler) confirm(ctx context.Context, a *assessment, pod *workload.P
 	for _, plan := range a.behind {
 		live := plan.Resource.DeepCopyObject().(client.Object)
 		err := r.client.Get(ctx, client.ObjectKeyFromObject(live), live)
-		if err != nil || live.GetUID() != plan.Resource.GetUID() || live.GetGeneration() != plan.Resource.GetGeneration() {
+		known := r.catalog.Get(a.Namespace, live.GetName())
+		if known == nil && apierrors.IsNotFound(err) {
+			continue
+		}
+		if err != nil || known == nil || live.GetUID() != known.Resource.GetUID() || live.GetGeneration() != known.Resource.GetGeneration() {
 			return false, client.IgnoreNotFound(err)
 		}
 	}

@@ -13,10 +13,11 @@ import (
 const (
 	// Changes that never stop are acted on after this many delays.
 	maxDelays = 10
+	// missingRecheck is for config that only the next pod uses, which no index knows of. It costs no API call.
+	missingRecheck = 2 * time.Second
 	// evictionInterval spaces the evictions of one workload.
 	evictionInterval = time.Second
 	// rolloutHeadStart lets a rollout replace broken pods before they are evicted.
-	// A StatefulSet's never does: it waits for them to become ready.
 	rolloutHeadStart = 5 * time.Second
 )
 
@@ -73,9 +74,11 @@ func (s situation) decide() decision {
 	case len(due)+len(broken) == 0:
 		return s.leaveAlone()
 	case s.Unobserved:
-		return wait(time.Time{}, rollout.RolloutPending, "waiting for its controller to see its latest spec")
+		return s.stalled(rollout.RolloutPending, "waiting for its controller to see its latest spec")
 	case s.now.Before(settled):
 		return wait(settled, rollout.RolloutPending, "waiting for changes to stop")
+	case s.obstacle.Reason == rollout.ConfigMissing:
+		return decision{verdict: s.obstacle, wake: s.now.Add(missingRecheck)}
 	case s.obstacle.Reason != "":
 		return decision{verdict: s.obstacle}
 	case s.policy.Mode == Report:
@@ -85,9 +88,13 @@ func (s situation) decide() decision {
 	}
 
 	var d decision
-	if s.Method == workload.ByEviction || s.triggerRemoved(last) {
+	// Writing a removed trigger again would start a loop with whatever removed it.
+	switch removed := last.target() == s.target && last.removedFrom(s.Workload); {
+	case removed && s.memory.trial.failed():
+		d = report(rollout.RolloutUndone, "the rollout was undone before any new pod was ready, so the old ones stay; fix the cause, or restart the workload")
+	case removed || s.pinned || s.Method == workload.ByEviction:
 		d = s.evictInTurn(due)
-	} else {
+	default:
 		d = s.roll(due, last)
 	}
 	if d.action == nothing && len(broken) > 0 && d.verdict.Reason != rollout.AttemptsExhausted {
@@ -99,12 +106,12 @@ func (s situation) decide() decision {
 // duePods are those that podfitter should have replaced, and that the workload will not replace by itself.
 func (s situation) duePods() []stalePod {
 	rolls := s.Method == workload.ByTemplate || s.Method == workload.ByRestartAt || s.Method == workload.ByEviction
-	// Once a deleted resource is gone nothing remembers it, so its trigger waits in the paused template.
-	retiring := s.Method == workload.ByTemplate && slices.ContainsFunc(s.behind, func(plan *sidecar.Plan) bool { return plan.Retiring() && plan.Rolls })
+	// Pods from another operator will not tell of a resource once it is gone, so its trigger waits in the paused template.
+	retiring := s.Method == workload.ByTemplate && slices.ContainsFunc(s.selecting, func(plan *sidecar.Plan) bool { return plan.Retiring() && plan.Rolls })
 	if !rolls || s.Paused && !retiring {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.stale), func(pod stalePod) bool { return !pod.wanted || pod.Superseded })
+	return slices.DeleteFunc(slices.Clone(s.stale), func(pod stalePod) bool { return !pod.due() })
 }
 
 func (s situation) brokenPods() []stalePod {
@@ -125,22 +132,12 @@ func (s situation) leaveAlone() decision {
 		return report(rollout.OnDelete, "the update strategy is OnDelete, so delete the pods when it suits you")
 	case s.Paused:
 		return report(rollout.Paused, "the workload is paused; it rolls when you resume it")
-	case slices.ContainsFunc(s.stale, func(pod stalePod) bool { return !pod.Superseded }):
-		return report(rollout.RolloutDisabled, "rolloutStrategy is None, so restart the workload when it suits you")
+	case slices.ContainsFunc(s.stale, func(pod stalePod) bool { return pod.Superseded && !pod.Held }):
+		return report(rollout.RollingOut, "the workload is replacing its pods")
+	case slices.ContainsFunc(s.stale, func(pod stalePod) bool { return pod.Held }):
+		return report(rollout.Partitioned, "the StatefulSet's partition holds the pods back; they roll when you lower it")
 	}
-	return report(rollout.RollingOut, "the workload is replacing its pods")
-}
-
-// triggerRemoved reports whether something has undone the rollout to the present target.
-// Writing the trigger again would start a loop with whatever did that.
-func (s situation) triggerRemoved(last record) bool {
-	if last.target() != s.target {
-		return false
-	}
-	if s.Method == workload.ByRestartAt {
-		return s.RestartAt.Before(last.At.Truncate(time.Second))
-	}
-	return s.Trigger != last.Trigger
+	return report(rollout.RolloutDisabled, "rolloutStrategy is None, so restart the workload when it suits you")
 }
 
 func (s situation) roll(due []stalePod, last record) decision {
@@ -165,7 +162,24 @@ func (s situation) roll(due []stalePod, last record) decision {
 	}
 	d := report(rollout.RollingOut, "the workload is replacing its pods")
 	d.action, d.pod, d.record = trigger, oldest.Pod, last.next(s.target, s.Trigger, tries, s.now)
+	if earlier, undone := s.triggerBeforeChange(); undone {
+		d.record.Trigger = earlier
+	}
 	return d
+}
+
+// triggerBeforeChange is for config that was put back while its rollout was under way.
+// Going back to the earlier trigger keeps the pods that were right all along.
+func (s situation) triggerBeforeChange() (string, bool) {
+	if s.Method != workload.ByTemplate || len(s.behind) > 0 || slices.ContainsFunc(s.stale, func(pod stalePod) bool { return pod.Superseded }) {
+		return "", false
+	}
+	for _, member := range s.upToDate() {
+		if earlier := member.Annotation(workload.TriggerAnnotation); earlier != s.Trigger && member.Ready {
+			return earlier, true
+		}
+	}
+	return "", false
 }
 
 func exhausted() decision {

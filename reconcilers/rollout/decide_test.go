@@ -67,6 +67,14 @@ func TestDecide(t *testing.T) {
 	heldFor := func(d time.Duration) func(*situation) {
 		return func(s *situation) { s.Record = record{HeldSince: noon.Add(-d)}.String() }
 	}
+	held := func(s *situation) { s.stale[0].Held, s.stale[1].Held = true, true }
+	at := func(now time.Time) func(*situation) { return func(s *situation) { s.now = now } }
+	look := func(s *situation) { s.memory.observe(s.assessment, s.now) }
+	newPod := func(ready bool) func(*situation) {
+		return func(s *situation) {
+			s.Members = append(s.Members, workload.Member{Pod: &workload.Pod{Ready: ready, Failing: !ready}})
+		}
+	}
 	type changes = []func(*situation)
 
 	for name, c := range map[string]struct {
@@ -105,6 +113,15 @@ func TestDecide(t *testing.T) {
 		"an unready pod is evicted first":      {changes{removed, func(s *situation) { s.stale[1].Ready = false }}, "evict second"},
 		"eviction waits for the replacement":   {changes{removed, func(s *situation) { s.Replicas = 3 }}, "pending Evicting"},
 		"but not so that a deletion waits too": {changes{removed, func(s *situation) { s.Replicas, s.now = 3, noon.Add(time.Hour) }}, "Evicting"},
+
+		"a partition":                            {changes{held}, "Partitioned"},
+		"a partition, and a removed trigger":     {changes{held, removed}, "Partitioned"},
+		"a resource that names the ReplicaSet":   {changes{func(s *situation) { s.pinned = true }}, "evict first"},
+		"a person undid a rollout":               {changes{removed, look}, "RolloutUndone"},
+		"a tool undid it at once":                {changes{removed, at(noon.Add(-55 * time.Second)), look, at(noon)}, "evict first"},
+		"a new pod had crashed":                  {changes{removed, newPod(false), at(noon.Add(-55 * time.Second)), look, at(noon)}, "RolloutUndone"},
+		"a new pod had been ready":               {changes{removed, newPod(true), look}, "evict first"},
+		"an absent controller holds no deletion": {changes{func(s *situation) { s.Unobserved = true }, at(noon.Add(time.Hour))}, "RolloutPending"},
 
 		"a pause period is stored":        {changes{pausePeriod}, "note"},
 		"and holds from the first change": {changes{pausePeriod, heldFor(4 * time.Minute)}, "pending RolloutPending"},
@@ -189,7 +206,7 @@ func TestSlotsAreBoundedAndStarveNobody(t *testing.T) {
 					if started[key] = s.acquire(key, now); started[key] {
 						remaining[key], due[key] = 1+random.IntN(12), now
 					}
-				} else if due[key] = s.track(key, remaining[key], now); due[key].IsZero() {
+				} else if due[key] = s.track(key, remaining[key], true, now); due[key].IsZero() {
 					require.True(t, remaining[key] == 0 || i%3 == 0, "seed %d: a rollout that makes progress keeps its slot", seed)
 					delete(due, key)
 				} else if stuck := i%3 == 0; !stuck {
@@ -203,4 +220,23 @@ func TestSlotsAreBoundedAndStarveNobody(t *testing.T) {
 		}
 		assert.Empty(t, s.held)
 	}
+}
+
+func TestABusyNamespaceAndHopelessRolloutsDoNotHoldUpOthers(t *testing.T) {
+	var woken []workload.Key
+	s := &slots{policy: Policy{MaxConcurrent: 2, StuckAfter: 2 * time.Minute}, held: map[workload.Key]*slot{}, wake: func(keys []workload.Key) { woken = keys }}
+	busy := func(i int) workload.Key { return workload.Key{Namespace: "busy", Name: fmt.Sprint(i)} }
+	for i := range 25 {
+		assert.Equal(t, i < 2, s.acquire(busy(i), noon))
+	}
+	other := workload.Key{Namespace: "other", Name: "web"}
+	assert.False(t, s.acquire(other, noon))
+
+	stuckAt := s.track(busy(0), 1, false, noon)
+	assert.Equal(t, noon.Add(15*time.Second), stuckAt)
+	assert.True(t, s.acquire(busy(0), stuckAt), "a second change")
+	assert.Zero(t, s.track(busy(0), 2, false, stuckAt), "does not buy more time")
+	assert.Equal(t, []workload.Key{other}, woken)
+	assert.False(t, s.acquire(busy(2), stuckAt))
+	assert.True(t, s.acquire(other, stuckAt))
 }

@@ -22,6 +22,7 @@ type memory struct {
 	// record stands in for the annotation if a tool replaces the whole workload.
 	record    record
 	evictions evictions
+	trial     trial
 
 	// The tables lag behind podfitter's own writes. These say what they showed before each.
 	writtenVersion string
@@ -35,7 +36,10 @@ type memory struct {
 
 // observe starts and stops the clocks that coalesce changes.
 func (m *memory) observe(a *assessment, now time.Time) {
-	if !slices.ContainsFunc(a.stale, func(pod stalePod) bool { return pod.broken || pod.wanted && !pod.Superseded }) {
+	if len(a.stale) > 0 {
+		m.trial.observe(a, m.lastRecord(a.Workload), now)
+	}
+	if !slices.ContainsFunc(a.stale, func(pod stalePod) bool { return pod.broken || pod.due() }) {
 		m.target, m.staleSince = "", time.Time{}
 		return
 	}
@@ -67,6 +71,31 @@ func (m memory) awaitsOwnWrite(unit *workload.Unit) bool {
 	return m.writtenVersion != "" && m.writtenVersion == unit.ResourceVersion ||
 		slices.ContainsFunc(unit.Members, func(member workload.Member) bool { return member.UID == m.evictedPod && !member.Terminating })
 }
+
+// toolReaction is how soon a tool that heals drift removes a trigger. A person takes longer.
+const toolReaction = 30 * time.Second
+
+// trial is what the last rollout showed of its new pods. When its trigger is removed, that tells
+// a GitOps tool from someone who undid a bad rollout, whose healthy pods must not be evicted.
+type trial struct {
+	startedAt       int64
+	ready, crashed  bool
+	removed, inTime bool
+}
+
+func (t *trial) observe(a *assessment, last record, now time.Time) {
+	if t.startedAt != last.At.UnixMilli() {
+		*t = trial{startedAt: last.At.UnixMilli()}
+	}
+	for _, member := range a.upToDate() {
+		t.ready, t.crashed = t.ready || member.Ready, t.crashed || member.Failing
+	}
+	if !t.removed && last.removedFrom(a.Workload) {
+		t.removed, t.inTime = true, now.Sub(last.At) < toolReaction
+	}
+}
+
+func (t trial) failed() bool { return !t.ready && (t.crashed || t.removed && !t.inTime) }
 
 // evictions is one run of evictions towards a target.
 type evictions struct {

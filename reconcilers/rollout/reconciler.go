@@ -58,7 +58,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key workload.Key) (reconcile
 	now, a := time.Now(), r.assess(unit)
 	m.observe(a, now)
 	stampErr := r.writeBaselines(ctx, a, m)
-	stuckAt := r.slots.track(key, a.remaining(), now)
+	stuckAt := r.slots.track(key, a.remaining(), a.promising(), now)
 	d, err := r.act(ctx, key, m, situation{a, *m, r.policy, now})
 	r.publish(key, a, m, d.verdict)
 	if err := errors.Join(err, stampErr); err != nil {
@@ -79,9 +79,16 @@ func (r *Reconciler) resumeRollouts() {
 	now := time.Now()
 	for _, key := range r.allUnits() {
 		if unit := r.index.Unit(key); unit != nil && unit.Record != "" {
-			a := r.assess(unit)
-			if a.remaining() > 0 && (len(a.stale) > 0 || now.Sub(parseRecord(unit.Record).At) < r.policy.StuckAfter) {
-				r.slots.resume(key, now)
+			a, progressAt := r.assess(unit), parseRecord(unit.Record).At
+			if len(a.stale) > 0 {
+				for _, member := range a.upToDate() {
+					if member.Created.After(progressAt) {
+						progressAt = member.Created
+					}
+				}
+			}
+			if a.remaining() > 0 && now.Sub(progressAt) < r.policy.StuckAfter {
+				r.slots.resume(key, progressAt)
 			}
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/podfitter/podfitter/internal/workload"
 )
 
 const (
@@ -62,6 +64,14 @@ func splitTrigger(trigger string) (target string, attempt int) {
 func (r record) target() string {
 	target, _ := splitTrigger(r.Trigger)
 	return target
+}
+
+// removedFrom reports whether the workload has lost the trigger of this rollout.
+func (r record) removedFrom(w *workload.Workload) bool {
+	if w.Method == workload.ByRestartAt {
+		return w.RestartAt.Before(r.At.Truncate(time.Second))
+	}
+	return w.Trigger != r.Trigger
 }
 
 // triesAt counts the attempts that have failed to rid the workload of a pod born at that time.

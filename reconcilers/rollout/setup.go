@@ -83,6 +83,7 @@ func (r *Reconciler) watch(waker *watched.Waker[workload.Key]) {
 			}
 		}
 	})
+	r.catalog.Limits.OnChange(func(_, _ *sidecar.DefaultLimits) { waker.Wake(time.Second, r.allUnits) })
 	r.guard.OnChange(func() { waker.Wake(batchDelay, r.board.Keys) })
 	if r.stamper == nil {
 		return

@@ -39,17 +39,17 @@ func (s *scene) consumer(name string, replicas int32) *appsv1.Deployment {
 }
 
 // runConsumer creates the Secret db and a consumer of it named web.
-func (s *scene) runConsumer(replicas int32) (*corev1.Secret, *appsv1.Deployment, []corev1.Pod) {
+func (s *scene) runConsumer(replicas int32) (*corev1.Secret, []corev1.Pod) {
 	secret, deployment := fixture.Secret(s.namespace, "db", "A"), s.consumer("web", replicas)
 	s.create(secret, deployment)
-	return secret, deployment, s.waitPods("web", int(replicas), running, stamped)
+	return secret, s.waitPods("web", int(replicas), running, stamped)
 }
 
 func TestOneRolloutForAChangeAndNoneOtherwise(t *testing.T) {
 	s := inSharedCluster(t)
 	unused := fixture.ConfigMap(s.namespace, "unused", "A")
 	s.create(unused)
-	secret, _, pods := s.runConsumer(2)
+	secret, pods := s.runConsumer(2)
 	s.staysPut(pods)
 
 	since := time.Now()
@@ -74,8 +74,8 @@ func TestOneRolloutForAChangeAndNoneOtherwise(t *testing.T) {
 
 func TestEqualSecretsGiveUnrelatedStamps(t *testing.T) {
 	s := inSharedCluster(t)
-	_, _, here := s.runConsumer(1)
-	_, _, there := newScene(t, s.installation).runConsumer(1)
+	_, here := s.runConsumer(1)
+	_, there := newScene(t, s.installation).runConsumer(1)
 	assert.NotEqual(t, here[0].Annotations[confighash.StampAnnotation], there[0].Annotations[confighash.StampAnnotation])
 }
 
@@ -105,6 +105,7 @@ func TestEachKindRollsByItsOwnStrategyAndJobsNever(t *testing.T) {
 	}
 	assert.Contains(t, s.waitEvent("ondelete", "OnDelete"), "Pods are stale (Secret db changed)")
 	assert.Contains(t, s.waitEvent("paused", "Paused"), "Pods are stale (Secret db changed)")
+	assert.Contains(t, s.waitEvent("cron", "InvalidAnnotation"), "no effect on a CronJob")
 	s.staysPut(staying...)
 	var jobs batchv1.JobList
 	require.NoError(t, s.Client.List(t.Context(), &jobs, client.InNamespace(s.namespace)))
@@ -133,7 +134,7 @@ func TestOptionalObjectComingAndGoingRolls(t *testing.T) {
 
 func TestDeleteAndRecreateRollsOnlyIfContentDiffers(t *testing.T) {
 	s := inSharedCluster(t)
-	secret, _, pods := s.runConsumer(1)
+	secret, pods := s.runConsumer(1)
 	s.delete(secret)
 	s.staysPut(pods)
 	s.create(fixture.Secret(s.namespace, "db", "A"))
@@ -209,7 +210,7 @@ func TestBadAnnotationAffectsNothingElse(t *testing.T) {
 
 func TestFlappingBacksOffAndEndsOnTheLastValue(t *testing.T) {
 	s := inSharedCluster(t)
-	secret, _, pods := s.runConsumer(1)
+	secret, pods := s.runConsumer(1)
 	for i := range 3 {
 		s.setKey(secret, "key", fmt.Sprint(i))
 		pods = s.waitReplaced(pods)

@@ -56,7 +56,7 @@ var triggerPath = []string{"spec", "template", "metadata", "annotations", worklo
 func TestArgoRolloutIsInjectedAndTriggered(t *testing.T) {
 	s := inSharedCluster(t)
 	proxy := fixture.ProxyByLabel(s.namespace, "db", "Rollout", "web")
-	s.create(proxy)
+	s.create(proxy, fixture.Secret(s.namespace, "db", "A"))
 	rollout := s.createRollout("web", nil)
 	pods := s.waitPods("web", 1)
 	assert.True(t, injected(pods[0]))

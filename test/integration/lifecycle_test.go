@@ -166,6 +166,14 @@ func TestPodsThatMissedInjectionInAnOutageAreRecovered(t *testing.T) {
 	s.createRollout("canary", nil)
 	assert.True(t, injected(s.waitPods("canary", 1)[0]))
 	s.waitStatus(late, finished, "Rollout/canary UpToDate")
+
+	t.Log("no proxy is taken away because podfitter can see less")
+	pods, canary := s.pods("web"), s.pods("canary")
+	for _, narrower := range []string{"--owner-kinds=", "--features=config-hash"} {
+		s.manager.Options.Args = append(s.manager.Options.Args, narrower)
+		s.whileDown(func() {})
+		s.staysPut(pods, canary)
+	}
 }
 
 func TestNamespacesLimitWhatIsServed(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -192,5 +193,62 @@ func TestResourceCreatedAnewWithAnotherSpecIsNoticed(t *testing.T) {
 	proxy := build(2)
 	s.create(proxy)
 	assert.Contains(t, s.waitStatus(proxy, needsUpdate, "Deployment/web RolloutDisabled"), "has an outdated proxy")
+	s.staysPut(pods)
+}
+
+func TestProxyIsRemovedOnceNothingAsksForIt(t *testing.T) {
+	s := inSharedCluster(t)
+	secret, relabelled, blocked := fixture.Secret(s.namespace, "db", "A"), fixture.Deployment(s.namespace, "relabelled", 1), s.consumer("blocked", 1)
+	blocked.Annotations = nil
+	doomed := fixture.Proxy(s.namespace, "doomed", "Deployment", "blocked")
+	s.create(secret, doomed, fixture.ProxyByLabel(s.namespace, "db", "Deployment", "relabelled"), relabelled, blocked)
+
+	pods := s.waitPods("relabelled", 1, running, injected)
+	s.patch(relabelled, `{"metadata":{"labels":null}}`)
+	s.waitReplaced(pods, notInjected)
+	assert.Equal(t, "Rolling out: AuthProxyWorkload db no longer applies", s.waitEvent("relabelled", "RolloutStarted"))
+
+	pods = s.waitPods("blocked", 1, running, injected)
+	s.delete(secret)
+	s.delete(doomed)
+	s.waitGone(doomed)
+	s.waitEvent("blocked", "ConfigMissing")
+	s.staysPut(pods)
+	s.create(fixture.Secret(s.namespace, "db", "A"))
+	s.waitReplaced(pods, notInjected)
+}
+
+func TestStatefulSetRecoversFromABadProxy(t *testing.T) {
+	s := inSharedCluster(t)
+	proxy, stateful := fixture.Proxy(s.namespace, "db", "StatefulSet", "web"), fixture.StatefulSet(s.namespace, "web", 1)
+	manualStatus(&stateful.Spec.Template)
+	s.create(proxy, stateful)
+	s.setStatus(s.waitPods("web", 1, injected)[0], crashLooping)
+	s.patch(proxy, newImage)
+	s.waitPods("web", 1, hasNewImage)
+}
+
+func TestResourceThatNamesADeploymentsReplicaSetIsNotRolledAway(t *testing.T) {
+	s := inSharedCluster(t)
+	s.create(fixture.Deployment(s.namespace, "web", 2))
+	pods := s.waitPods("web", 2, running)
+	s.create(fixture.Proxy(s.namespace, "db", "ReplicaSet", pods[0].OwnerReferences[0].Name))
+	s.waitReplaced(pods, injected)
+	assert.Zero(t, s.rollouts("web"))
+}
+
+func TestProxyFitsALimitRange(t *testing.T) {
+	s := inSharedCluster(t)
+	s.create(&corev1.LimitRange{ObjectMeta: fixture.Meta(s.namespace, "small"), Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{
+		Type: corev1.LimitTypeContainer, Default: corev1.ResourceList{"cpu": resource.MustParse("500m"), "memory": resource.MustParse("4Gi")},
+	}}}})
+	proxy := fixture.Proxy(s.namespace, "db", "StatefulSet", "web")
+	s.create(proxy, fixture.StatefulSet(s.namespace, "web", 1))
+	pods := s.waitPods("web", 1, running, injected)
+	requests := pods[0].Spec.InitContainers[0].Resources.Requests
+	assert.Equal(t, "500m 2Gi", requests.Cpu().String()+" "+requests.Memory().String())
+
+	s.patch(proxy, `{"spec":{"authProxyContainer":{"resources":{"requests":{"cpu":"2"}}}}}`)
+	assert.Contains(t, s.waitStatus(proxy, "ResourceConflict", "StatefulSet/web ResourceConflict"), "LimitRange small would limit it to 500m")
 	s.staysPut(pods)
 }

@@ -30,7 +30,7 @@ func (i Injector) Mutate(ctx context.Context, admission *webhooks.Admission) err
 	if err != nil {
 		return fmt.Errorf("cannot tell whether the pod needs a proxy: %w", err)
 	}
-	layout, refusal := sidecar.Arrange(admission.Pod, i.Catalog.Match(admission.Namespace, lineage))
+	layout, refusal := i.Catalog.Arrange(admission.Namespace, admission.Pod, i.Catalog.Match(admission.Namespace, lineage))
 	if refusal != nil {
 		return refusal
 	}

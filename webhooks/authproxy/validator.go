@@ -73,7 +73,7 @@ func (v Validator) conflicts(plan *sidecar.Plan) (warnings []string) {
 	var seen []sidecar.Refusal
 	try := func(pods string, pod *podview.Pod, others []*sidecar.Plan) {
 		others = slices.DeleteFunc(others, func(other *sidecar.Plan) bool { return other.Title == plan.Title })
-		_, refusal := sidecar.Arrange(pod, sidecar.SortPlans(append(others, plan)))
+		_, refusal := v.Catalog.Arrange(namespace, pod, sidecar.SortPlans(append(others, plan)))
 		if refusal != nil && !slices.Contains(seen, *refusal) && len(seen) < maxConflictWarnings {
 			seen = append(seen, *refusal)
 			warnings = append(warnings, fmt.Sprintf("%s will be refused: %v", pods, refusal))
@@ -90,7 +90,7 @@ func (v Validator) conflicts(plan *sidecar.Plan) (warnings []string) {
 	}
 	// Before any workload exists, the resources can still be tried against each other.
 	anyPod := &podview.Pod{}
-	if _, alone := sidecar.Arrange(anyPod, []*sidecar.Plan{plan}); alone != nil && alone.Reason == sidecar.VolumeConflict {
+	if _, alone := v.Catalog.Arrange(namespace, anyPod, []*sidecar.Plan{plan}); alone != nil && alone.Reason == sidecar.VolumeConflict {
 		return warnings // It needs a volume that only a real pod has.
 	}
 	try("the pods that it selects", anyPod, nil)

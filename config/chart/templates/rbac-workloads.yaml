@@ -28,6 +28,11 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
+  {{- if has "auth-proxy" .Values.features }}
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list, watch]
+  {{- end }}
   {{- if has "config-hash" .Values.features }}
   - apiGroups: [""]
     resources: [configmaps, secrets]
