@@ -193,3 +193,26 @@ func TestNamespacesLimitWhatIsServed(t *testing.T) {
 	assert.Empty(t, calls.To("pods").In(metav1.NamespaceAll))
 	assert.Empty(t, calls.To("configmaps"), "config-hash is off")
 }
+
+func TestTwoReplicasAgreeAndOnlyOneRolls(t *testing.T) {
+	s := inOwnCluster(t, controlplane.Options{})
+	s.start("--leader-elect")
+	admitter := s.manager
+	s.eventually(func(c *assert.CollectT) { assert.Equal(c, 1.0, s.metric("leader_election_master_status", nil)) })
+	other := s.RunManager(t, controlplane.ManagerOptions{Args: admitter.Options.Args, WebhookURL: admitter.WebhookURL()})
+	secret, pods := s.runConsumer(2)
+	s.setKey(secret, "key", "B")
+	pods = s.waitReplaced(pods)
+
+	t.Log("after a failover one replica stamps the pods and the other judges them")
+	s.whileDown(func() {
+		s.manager = other
+		s.eventually(func(c *assert.CollectT) { assert.Equal(c, 1.0, s.metric("leader_election_master_status", nil)) })
+		s.manager = admitter
+	})
+	s.staysPut(pods)
+	s.setKey(secret, "key", "C")
+	s.staysPut(s.waitReplaced(pods))
+	assert.Equal(t, 2, s.rollouts("web"))
+	assert.Zero(t, s.metric("podfitter_rollouts_total", nil))
+}
