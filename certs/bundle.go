@@ -58,7 +58,7 @@ func (b Bundle) Keep(keep func(*x509.Certificate) bool) Bundle {
 // Verify says why a client that trusts the bundle would refuse leaf from a server, names aside.
 func (b Bundle) Verify(leaf *KeyPair, now time.Time) error {
 	_, err := leaf.Certificate().Verify(x509.VerifyOptions{
-		Roots: b.pool(), Intermediates: leaf.intermediates.pool(), CurrentTime: now,
+		Roots: b.Pool(), Intermediates: leaf.intermediates.Pool(), CurrentTime: now,
 	})
 	return err
 }
@@ -73,7 +73,8 @@ func (b Bundle) Anchors(leaf *KeyPair, now time.Time) Bundle {
 	return b.Keep(func(root *x509.Certificate) bool { return Bundle{root}.Trusts(leaf, now) })
 }
 
-func (b Bundle) pool() *x509.CertPool {
+// Pool is the bundle in the form that a TLS client takes.
+func (b Bundle) Pool() *x509.CertPool {
 	pool := x509.NewCertPool()
 	for _, root := range b {
 		pool.AddCert(root)

@@ -31,6 +31,10 @@ func NewAuthority(name string, now time.Time, validity time.Duration) (*KeyPair,
 
 // Issue creates a server certificate for DNS names and IP addresses. It never outlives its authority.
 func Issue(authority *KeyPair, name string, hosts []string, now time.Time, validity time.Duration) (*KeyPair, error) {
+	return sign(leafTemplate(authority, name, hosts, now, validity), authority)
+}
+
+func leafTemplate(authority *KeyPair, name string, hosts []string, now time.Time, validity time.Duration) *x509.Certificate {
 	template := &x509.Certificate{
 		Subject:               pkix.Name{CommonName: name},
 		NotBefore:             now.Add(-backdate),
@@ -46,7 +50,7 @@ func Issue(authority *KeyPair, name string, hosts []string, now time.Time, valid
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	return sign(template, authority)
+	return template
 }
 
 // sign gives the template a new key and a random serial number. Without an authority it signs itself.
