@@ -29,6 +29,7 @@ type featureOptions struct {
 	ownerKinds workload.Kinds
 	proxyImage string
 	rollouts   rolloutreconciler.Policy
+	agent      agentOptions
 }
 
 func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
@@ -39,6 +40,7 @@ func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.rollouts.Delay, "rollout-delay", o.rollouts.Delay, "How long changes must have stopped before a rollout starts")
 	flags.IntVar(&o.rollouts.MaxConcurrent, "max-concurrent-rollouts", o.rollouts.MaxConcurrent, "Most rollouts under way in the cluster")
 	flags.DurationVar(&o.rollouts.StuckAfter, "rollout-stuck-after", o.rollouts.StuckAfter, "How long a rollout without progress counts towards that limit")
+	o.agent.addFlags(flags)
 }
 
 func (o *featureOptions) validate() error {
@@ -73,11 +75,17 @@ func (o *featureOptions) setUp(mgr manager.Manager, features install.Features, s
 		pods.Mutators = append(pods.Mutators, proxywebhook.Injector{Catalog: shared.Catalog})
 	}
 	// The stamp comes last, to cover the config of injected containers.
-	if features.ConfigHash {
+	if features.Stamps() {
 		shared.Stamper = confighash.NewStamper(confighash.NewContents())
-		shared.Stamper.Follow(shared.Cluster, scope)
+		// Agents run in exempt namespaces too.
+		shared.Stamper.Follow(shared.Cluster, func(namespace string) bool { return features.Agent || scope.Serves(namespace) })
 		shared.Stamper.KeepKey(shared.Cluster, scope.SystemNamespace)
 		pods.Mutators = append(pods.Mutators, hashwebhook.Stamper{Stamper: shared.Stamper})
+	}
+	if features.Agent {
+		if err := o.agent.setUp(mgr, shared); err != nil {
+			return err
+		}
 	}
 	mgr.GetWebhookServer().Register(install.PodWebhookPath, pods)
 	return errors.Join(rolloutreconciler.Setup(mgr, shared), mgr.Add(shared.Cluster), mgr.AddReadyzCheck("objects", shared.Cluster.Ready))

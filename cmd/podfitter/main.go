@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	"github.com/podfitter/podfitter/internal/install"
 )
@@ -81,5 +82,5 @@ func loadConfig(kubeconfig string) (*rest.Config, error) {
 // newScheme extends client-go's scheme, which is in memory anyway.
 func newScheme() (*runtime.Scheme, error) {
 	scheme := clientgoscheme.Scheme
-	return scheme, errors.Join(cloudsqlv1.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme))
+	return scheme, errors.Join(agentv1.AddToScheme(scheme), cloudsqlv1.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme))
 }

@@ -56,6 +56,9 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	if o.features.AuthProxy {
 		registering.Kinds = append(registering.Kinds, registration.AuthProxyWorkloads)
 	}
+	if o.features.Agent {
+		registering.Kinds = append(registering.Kinds, registration.Agents)
+	}
 	if err := prepareCluster(signalled, config, o, registering.Kinds); err != nil {
 		return err
 	}

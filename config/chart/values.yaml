@@ -30,6 +30,12 @@ authProxy:
   # Replaces the default proxy image.
   image: ""
 
+agent:
+  # A Secret in the release's namespace with a CA that signs for every Fleet Server.
+  caSecret: ""
+  # Lets an Agent use a Fleet Server of another namespace only if its account may get it.
+  checkReferences: false
+
 rollouts:
   # apply, or report to show what would roll without rolling it.
   mode: apply

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -85,10 +84,10 @@ func NewContents() *Contents {
 	return &c
 }
 
-// Follow keeps the set equal to the served namespaces.
-func (c *Contents) Follow(cluster *watched.Cluster, scope install.Scope) {
+// Follow keeps the set equal to the namespaces that pass the test.
+func (c *Contents) Follow(cluster *watched.Cluster, wanted func(namespace string) bool) {
 	row := func(object client.Object) *Summary {
-		if !scope.Serves(object.GetNamespace()) {
+		if !wanted(object.GetNamespace()) {
 			return nil
 		}
 		return Summarise(object)
@@ -132,6 +131,15 @@ func (c *Contents) Current(ctx context.Context, live client.Reader, namespace st
 		return c.get(namespace, object) == nil, nil
 	}
 	return err == nil && c.get(namespace, object).equal(Summarise(fetched)), err
+}
+
+// HoldsSecret is Current for a Secret that is at hand. Nil stands for one that does not exist.
+func (c *Contents) HoldsSecret(namespace, name string, secret *corev1.Secret) bool {
+	held := c.get(namespace, Object{Secret, name})
+	if secret == nil {
+		return held == nil
+	}
+	return held.equal(Summarise(secret))
 }
 
 // Missing returns the first thing that the pod requires and that does not exist.

@@ -10,7 +10,11 @@ import (
 type Features struct {
 	AuthProxy  bool
 	ConfigHash bool
+	Agent      bool
 }
+
+// Stamps reports whether any pods get a config hash. Without ConfigHash, only those of Agents do.
+func (f *Features) Stamps() bool { return f.ConfigHash || f.Agent }
 
 type featureSwitch struct {
 	name string
@@ -18,7 +22,7 @@ type featureSwitch struct {
 }
 
 func (f *Features) switches() []featureSwitch {
-	return []featureSwitch{{"auth-proxy", &f.AuthProxy}, {"config-hash", &f.ConfigHash}}
+	return []featureSwitch{{"auth-proxy", &f.AuthProxy}, {"config-hash", &f.ConfigHash}, {"agent", &f.Agent}}
 }
 
 // Set replaces the features with those in a comma-separated list.

@@ -13,6 +13,8 @@ const (
 	PodWebhookPath = "/mutate-pods"
 	// ProxyValidatorPath serves the AuthProxyWorkload validator.
 	ProxyValidatorPath = "/validate-cloudsql-cloud-google-com-v1-authproxyworkload"
+	// AgentValidatorPath serves the Agent validator.
+	AgentValidatorPath = "/validate-agent-k8s-elastic-co-v1alpha1-agent"
 )
 
 // Scope is the set of namespaces whose pods podfitter handles.
@@ -34,5 +36,10 @@ func (s Scope) Serves(namespace string) bool {
 	if namespace == "kube-system" || namespace == s.SystemNamespace {
 		return false
 	}
+	return s.Watches(namespace)
+}
+
+// Watches reports whether podfitter reads the namespace, which it does for exempt ones too.
+func (s Scope) Watches(namespace string) bool {
 	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, namespace)
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
@@ -28,6 +29,8 @@ type Source[T any] struct {
 	List client.ObjectList
 	// Row summarises an object. Nil leaves the object out.
 	Row func(client.Object) *T
+	// Labels, if set, has the API server send only the objects that match.
+	Labels labels.Selector
 	// Only, if set, follows one object instead of the cluster's namespaces.
 	Only client.ObjectKey
 	Need Need
@@ -89,6 +92,9 @@ func (f *feed[T, K]) wrap(object client.Object) *parcel[T] {
 func (f *feed[T, K]) request(options metav1.ListOptions) (client.ObjectList, *client.ListOptions) {
 	if f.source.Only.Name != "" {
 		options.FieldSelector = "metadata.name=" + f.source.Only.Name
+	}
+	if f.source.Labels != nil {
+		options.LabelSelector = f.source.Labels.String()
 	}
 	return f.source.List.DeepCopyObject().(client.ObjectList),
 		&client.ListOptions{Namespace: f.namespace, Limit: options.Limit, Continue: options.Continue, Raw: &options}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/watched"
@@ -43,6 +44,9 @@ type Index struct {
 
 	pods      *watched.Table[Pod, link]
 	workloads map[schema.GroupKind]*watched.Table[Workload, link]
+
+	// agentsOnly ignores the opt-in of workloads that no Agent controls.
+	agentsOnly bool
 
 	live    client.Reader
 	fetches singleflight.Group
@@ -90,22 +94,31 @@ func workloadLinks(w *Workload) []link {
 
 // Follow keeps the index equal to the cluster.
 func (x *Index) Follow(cluster *watched.Cluster, scope install.Scope, features install.Features) {
+	x.agentsOnly = features.Agent && !features.ConfigHash
 	var recent siblings
 	watched.Follow(cluster, x.pods, watched.Source[Pod]{List: &corev1.PodList{}, Row: func(object client.Object) *Pod {
 		if !scope.Serves(object.GetNamespace()) {
 			return nil
 		}
-		return recent.share(PodOf(object.(*corev1.Pod), features.ConfigHash))
+		return recent.share(PodOf(object.(*corev1.Pod), features.Stamps()))
 	}})
 	for kind, list := range map[schema.GroupKind]client.ObjectList{
 		Deployment: &appsv1.DeploymentList{}, ReplicaSet: &appsv1.ReplicaSetList{}, StatefulSet: &appsv1.StatefulSetList{},
 		DaemonSet: &appsv1.DaemonSetList{}, Job: &batchv1.JobList{}, CronJob: &batchv1.CronJobList{},
 	} {
-		watched.Follow(cluster, x.workloads[kind], watched.Source[Workload]{List: list, Row: Of})
+		watched.Follow(cluster, x.workloads[kind], watched.Source[Workload]{List: list, Row: x.summarise})
 	}
 	for _, kind := range x.Kinds {
 		x.followCustom(cluster, kind)
 	}
+}
+
+func (x *Index) summarise(object client.Object) *Workload {
+	w := Of(object)
+	if controller, _ := w.Controller(); x.agentsOnly && controller.GroupKind() != agentv1.GroupVersion.WithKind(agentv1.Kind).GroupKind() {
+		w.OptIn = nil
+	}
+	return w
 }
 
 // followCustom watches a kind whose CRD may be installed later, or never.
@@ -118,7 +131,7 @@ func (x *Index) followCustom(cluster *watched.Cluster, kind schema.GroupKind) {
 		}
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(mapping.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
-		watched.Follow(cluster, x.workloads[kind], watched.Source[Workload]{List: list, Row: Of, Need: watched.IfAvailable})
+		watched.Follow(cluster, x.workloads[kind], watched.Source[Workload]{List: list, Row: x.summarise, Need: watched.IfAvailable})
 		return nil
 	}
 	if follow() == nil {

@@ -108,7 +108,7 @@ func (x *Index) fetch(ctx context.Context, namespace string, ref Ref) (*Workload
 		if err != nil {
 			return (*Workload)(nil), err
 		}
-		return Of(object), nil
+		return x.summarise(object), nil
 	})
 	select {
 	case fetched := <-result:

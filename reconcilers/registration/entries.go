@@ -23,11 +23,13 @@ const (
 	timeoutSeconds    = int32(5)
 )
 
-// Kind is a kind of resource that closes its namespace, and has a validator.
+// Kind is a kind of resource that has a validator.
 type Kind struct {
 	metav1.GroupVersionKind
 	Resource      string
 	ValidatorPath string
+	// LeavesOpen is for a kind whose resources do not close their namespace.
+	LeavesOpen bool
 }
 
 // AuthProxyWorkloads is the Kind of the auth-proxy feature.

@@ -36,7 +36,7 @@ func (k Kind) list() *metav1.PartialObjectMetadataList {
 // and those already named that are not yet known to have none.
 func (r *Reconciler) namespacesToClose(ctx context.Context, named sets.Set[string]) ([]string, error) {
 	closed := sets.New[string]()
-	for _, kind := range r.options.Kinds {
+	for _, kind := range r.options.closingKinds() {
 		list := kind.list()
 		if err := r.client.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, fmt.Errorf("listing %s: %w", kind.Resource, err)
@@ -69,7 +69,7 @@ func (r *Reconciler) mayHaveResources(ctx context.Context, namespace string) boo
 	if !r.options.Scope.Serves(namespace) {
 		return false
 	}
-	for _, kind := range r.options.Kinds {
+	for _, kind := range r.options.closingKinds() {
 		list := kind.list()
 		if err := r.live.List(ctx, list, client.InNamespace(namespace), client.Limit(1)); err != nil {
 			logf.FromContext(ctx).Error(err, "Cannot tell whether the namespace can reopen", "namespace", namespace)

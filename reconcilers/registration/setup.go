@@ -28,7 +28,7 @@ import (
 // Options configure a Reconciler.
 type Options struct {
 	Scope install.Scope
-	// Kinds close the namespaces that they are in. Without any there is no validating configuration.
+	// Kinds have validators, and most close the namespaces that they are in. Without any there is no validating configuration.
 	Kinds []Kind
 	// URL is the base address of a manager outside the cluster, which creates and owns its configurations.
 	URL string
@@ -43,7 +43,7 @@ func (o Options) CacheOptions() cache.Options {
 		&admissionv1.MutatingWebhookConfiguration{}:   ours,
 		&admissionv1.ValidatingWebhookConfiguration{}: ours,
 	}
-	for _, kind := range o.Kinds {
+	for _, kind := range o.closingKinds() {
 		resources := cache.ByObject{Transform: keepIdentity}
 		if len(o.Scope.Namespaces) > 0 {
 			resources.Namespaces = map[string]cache.Config{}
@@ -107,7 +107,7 @@ func New(mgr manager.Manager, keeper *serving.Keeper, options Options) (*Reconci
 	if len(options.Kinds) > 0 {
 		build = build.Watches(&admissionv1.ValidatingWebhookConfiguration{}, enqueue)
 	}
-	for _, kind := range options.Kinds {
+	for _, kind := range options.closingKinds() {
 		build = build.WatchesMetadata(kind.object(), enqueue,
 			builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}))
 	}

@@ -1,3 +1,4 @@
+{{- $agentCA := and (has "agent" .Values.features) (.Values.agent).caSecret }}
 {{- $ownerKinds := list }}
 {{- range .Values.ownerKinds }}
 {{- $ownerKinds = append $ownerKinds (printf "%s.%s" .kind .group) }}
@@ -63,6 +64,12 @@ spec:
             {{- with (.Values.authProxy).image }}
             - {{ printf "--proxy-image=%s" . | quote }}
             {{- end }}
+            {{- if (.Values.agent).checkReferences }}
+            - --agent-check-references
+            {{- end }}
+            {{- if $agentCA }}
+            - --agent-ca-dir=/etc/podfitter/agent-ca
+            {{- end }}
             - --rollouts={{ .Values.rollouts.mode }}
             - --max-concurrent-rollouts={{ int .Values.rollouts.maxConcurrent }}
             - --log-level={{ .Values.log.level }}
@@ -90,6 +97,16 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
+      {{- with $agentCA }}
+          volumeMounts:
+            - name: agent-ca
+              mountPath: /etc/podfitter/agent-ca
+              readOnly: true
+      volumes:
+        - name: agent-ca
+          secret:
+            secretName: {{ quote . }}
+      {{- end }}
 {{- if gt (int .Values.replicas) 1 }}
 ---
 apiVersion: policy/v1

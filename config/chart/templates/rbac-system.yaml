@@ -28,7 +28,7 @@ rules:
     resourceNames: [podfitter-issued-cert]
     verbs: [list, watch]
   {{- end }}
-  {{- if has "config-hash" .Values.features }}
+  {{- if or (has "config-hash" .Values.features) (has "agent" .Values.features) }}
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [podfitter-hash-key]
@@ -70,11 +70,19 @@ rules:
     resources: [mutatingwebhookconfigurations]
     resourceNames: [podfitter]
     verbs: [get, list, watch, patch]
-  {{- if has "auth-proxy" .Values.features }}
+  {{- if or (has "auth-proxy" .Values.features) (has "agent" .Values.features) }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [podfitter]
     verbs: [get, list, watch, patch]
+  {{- end }}
+  {{- if has "agent" .Values.features }}
+  # To check an Agent's access to a Fleet Server in another namespace.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  {{- end }}
+  {{- if has "auth-proxy" .Values.features }}
   # Always cluster-wide: a namespace being deleted loses its RoleBindings before its finalizers are cleared.
   - apiGroups: [cloudsql.cloud.google.com]
     resources: [authproxyworkloads]

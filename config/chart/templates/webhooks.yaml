@@ -52,7 +52,14 @@ webhooks:
     sideEffects: None
     timeoutSeconds: 5
     admissionReviewVersions: [v1]
+{{- $validated := list }}
 {{- if has "auth-proxy" .Values.features }}
+{{- $validated = append $validated (dict "group" "cloudsql.cloud.google.com" "version" "v1" "kind" "authproxyworkload") }}
+{{- end }}
+{{- if has "agent" .Values.features }}
+{{- $validated = append $validated (dict "group" "agent.k8s.elastic.co" "version" "v1alpha1" "kind" "agent") }}
+{{- end }}
+{{- if $validated }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -61,16 +68,17 @@ metadata:
   labels:
     {{- include "podfitter.labels" . | nindent 4 }}
 webhooks:
-  - name: authproxyworkloads.podfitter.dev
+  {{- range $validated }}
+  - name: {{ .kind }}s.podfitter.dev
     clientConfig:
       service:
         name: podfitter
-        namespace: {{ .Release.Namespace | quote }}
-        path: /validate-cloudsql-cloud-google-com-v1-authproxyworkload
+        namespace: {{ $.Release.Namespace | quote }}
+        path: /validate-{{ replace "." "-" .group }}-{{ .version }}-{{ .kind }}
     rules:
-      - apiGroups: [cloudsql.cloud.google.com]
-        apiVersions: [v1]
-        resources: [authproxyworkloads]
+      - apiGroups: [{{ .group }}]
+        apiVersions: [{{ .version }}]
+        resources: [{{ .kind }}s]
         operations: [CREATE, UPDATE]
         scope: Namespaced
     {{- with $only }}
@@ -87,4 +95,5 @@ webhooks:
     sideEffects: None
     timeoutSeconds: 5
     admissionReviewVersions: [v1]
+  {{- end }}
 {{- end }}
