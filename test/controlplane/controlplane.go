@@ -30,6 +30,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	"github.com/podfitter/podfitter/tools/toolcache"
 )
@@ -173,6 +174,7 @@ func NewClient(config *rest.Config) (client.WithWatch, error) {
 		clientgoscheme.AddToScheme(scheme),
 		apiextensionsv1.AddToScheme(scheme),
 		certmanagerv1.AddToScheme(scheme),
+		agentv1.AddToScheme(scheme),
 		cloudsqlv1.AddToScheme(scheme),
 	)
 	if err != nil {

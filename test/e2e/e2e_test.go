@@ -33,6 +33,7 @@ func TestInstalledChart(t *testing.T) {
 		{"the sidecar starts in a pod that runs as root", testRootPod},
 		{"a Job connects from its init container and completes", testJob},
 		{"a changed Secret replaces the pods once", testSecretChange},
+		{"agents verify Fleet Server before, during and after a CA rotation", testFleetRotation},
 		{"an outage refuses pods only where there is a proxy resource", testOutage},
 		{"a rolling restart fails no admission", testRollingRestart},
 		{"an upgrade keeps the registration", testUpgrade},

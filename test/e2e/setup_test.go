@@ -49,6 +49,7 @@ func (c *cluster) loadImages(t *testing.T) {
 		{image("cert-manager"), anyProgram, certManager},
 		{image("cloudsql"), anyProgram, filepath.Join(standIns, "cloudsql")},
 		{image("app"), anyProgram, filepath.Join(standIns, "app")},
+		{image("agent"), anyProgram, filepath.Join(standIns, "agent")},
 	} {
 		_, err := output(exec.CommandContext(t.Context(), "docker", "build", "--tag", build.image, "--file", build.dockerfile,
 			"--build-arg", "PROGRAM="+filepath.Base(build.binary), filepath.Dir(build.binary)))
@@ -69,12 +70,13 @@ func (c *cluster) installDependencies(t *testing.T) {
 	c.kubectl(t, "wait", "deployments", "--all", "--all-namespaces", "--for=condition=Available", timeoutFlag)
 }
 
-// installChart changes nothing but the images.
+// installChart changes nothing but the images and the features.
 func (c *cluster) installChart(t *testing.T) {
 	t.Helper()
 	t.Log("installing the chart")
 	c.helm(t, "install", install.Name, chart, "--create-namespace",
 		"--set", "image.repository="+registry+"podfitter",
 		"--set", "image.tag="+imageTag,
+		"--set", "features={auth-proxy,config-hash,agent}",
 		"--set", "authProxy.image="+image("cloud-sql-proxy"))
 }

@@ -1,0 +1,120 @@
+// Package agent tests the agent feature on a real control plane, against the real binary with
+// the chart's RBAC rules for that feature alone. Elasticsearch and Kibana are stand-ins.
+package agent
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/tools/toolcache"
+)
+
+const (
+	// rolloutDelay outlasts the gap between a Secret and its workload on a loaded machine.
+	rolloutDelay = time.Second
+	// quiet is how long something must not happen.
+	quiet   = 2 * rolloutDelay
+	timeout = 2 * time.Minute
+)
+
+var usualArgs = []string{"--features=agent", "--rollout-delay=" + rolloutDelay.String(), "--max-concurrent-rollouts=100"}
+
+var (
+	cluster *controlplane.ControlPlane
+	manager *controlplane.Manager
+
+	startOnce = sync.OnceValue(start)
+)
+
+func TestMain(m *testing.M) {
+	// The tests mostly wait, so more of them fit than there are cores.
+	_ = flag.Set("test.parallel", "16")
+	code := m.Run()
+	if manager != nil && code != 0 {
+		fmt.Println(manager.Logs())
+	}
+	if cluster != nil {
+		cluster.Stop()
+	}
+	os.Exit(code)
+}
+
+func start() (err error) {
+	ctx := context.Background()
+	if cluster, err = controlplane.Start(ctx, controlplane.Options{Kubelet: true, CertManager: true}); err != nil {
+		return err
+	}
+	if manager, err = cluster.NewManager(ctx, controlplane.ManagerOptions{Args: usualArgs}); err != nil {
+		return err
+	}
+	objects, err := renderChart(ctx, "features={agent}")
+	if err != nil {
+		return err
+	}
+	rules := slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
+		return object.GroupVersionKind().Group != rbacv1.GroupName
+	})
+	if err := cluster.Apply(ctx, "", rules...); err != nil {
+		return err
+	}
+	return manager.Start(ctx)
+}
+
+func renderChart(ctx context.Context, values ...string) ([]*unstructured.Unstructured, error) {
+	helm, err := toolcache.Helm.Path(ctx)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := exec.CommandContext(ctx, helm, "template", install.Name, "../../config/chart", "--no-hooks",
+		"--namespace", install.DefaultSystemNamespace, "--set", strings.Join(values, ",")).Output()
+	if err != nil {
+		return nil, fmt.Errorf("rendering the chart: %w", err)
+	}
+	return controlplane.DecodeManifest(manifest)
+}
+
+func needCluster(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("needs a control plane")
+	}
+	require.NoError(tb, startOnce())
+}
+
+// inParallel is for tests that leave podfitter running.
+func inParallel(t *testing.T) *scene {
+	t.Helper()
+	t.Parallel()
+	return alone(t)
+}
+
+// alone is for tests that stop podfitter. They run before the parallel ones.
+func alone(tb testing.TB) *scene {
+	tb.Helper()
+	needCluster(tb)
+	return &scene{tb, cluster.Namespace(tb)}
+}
+
+// restartWith changes podfitter's flags until the test ends.
+func (s *scene) restartWith(args ...string) {
+	s.t.Cleanup(func() {
+		manager.Options.Args = usualArgs
+		require.NoError(s.t, manager.Restart(context.Background()))
+	})
+	manager.Options.Args = slices.Concat(usualArgs, args)
+	require.NoError(s.t, manager.Restart(s.t.Context()))
+}
