@@ -17,6 +17,7 @@ import (
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 	"github.com/podfitter/podfitter/internal/install"
 )
 
@@ -82,5 +83,5 @@ func loadConfig(kubeconfig string) (*rest.Config, error) {
 // newScheme extends client-go's scheme, which is in memory anyway.
 func newScheme() (*runtime.Scheme, error) {
 	scheme := clientgoscheme.Scheme
-	return scheme, errors.Join(agentv1.AddToScheme(scheme), cloudsqlv1.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme))
+	return scheme, errors.Join(agentv1.AddToScheme(scheme), cloudsqlv1.AddToScheme(scheme), placement.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme))
 }

@@ -49,6 +49,9 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	if err != nil {
 		return err
 	}
+	if o.features.OnlyWork() {
+		return runApplier(signalled, config, o)
+	}
 	registering := registration.Options{Scope: o.scope, URL: o.webhookURL, OnUninstall: func() {
 		slog.Info("Stopping, because podfitter is being uninstalled")
 		stop()
@@ -87,6 +90,7 @@ func runManager(signalled context.Context, o *managerOptions) error {
 		mgr.AddReadyzCheck("admission", readyOnce(keeper.Trusted, guard.Registered, server.listening)),
 		mgr.AddReadyzCheck("shutdown", server.notDraining),
 		o.feature.setUp(mgr, o.features, o.scope, guard),
+		o.work.setUp(mgr, o.features),
 	)
 	if err != nil {
 		return err
@@ -108,6 +112,10 @@ func newManager(config *rest.Config, o *managerOptions, registering registration
 	if err != nil {
 		return nil, err
 	}
+	lease := install.Name
+	if o.features.OnlyWork() {
+		lease = install.ApplierName
+	}
 	return manager.New(config, manager.Options{
 		Scheme:                 scheme,
 		Cache:                  registering.CacheOptions(),
@@ -119,7 +127,7 @@ func newManager(config *rest.Config, o *managerOptions, registering registration
 
 		LeaderElection:                o.leaderElect,
 		LeaderElectionNamespace:       o.scope.SystemNamespace,
-		LeaderElectionID:              install.Name,
+		LeaderElectionID:              lease,
 		LeaderElectionReleaseOnCancel: true,
 		// Followers look often, to take a released Lease quickly. The Lease keeps its
 		// default 15 s, since a leader that loses it exits, webhook server and all.

@@ -37,6 +37,7 @@ type managerOptions struct {
 
 	log     logOptions
 	feature featureOptions
+	work    workOptions
 
 	// complete derives these from webhookAddress.
 	webhookHost string
@@ -67,11 +68,15 @@ func (o *managerOptions) addFlags(flags *pflag.FlagSet) {
 
 	o.log.addFlags(flags)
 	o.feature.addFlags(flags)
+	o.work.addFlags(flags)
 }
 
 // complete checks the flags, and fills in what follows from them.
 func (o *managerOptions) complete(flags *pflag.FlagSet) error {
 	if err := o.completeScope(); err != nil {
+		return err
+	}
+	if err := o.work.complete(flags, o.features, o.scope); err != nil {
 		return err
 	}
 	service := install.Name + "." + o.scope.SystemNamespace + ".svc"

@@ -9,14 +9,15 @@ import (
 	"github.com/spf13/cobra"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/podfitter/podfitter/internal/hub"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/uninstall"
 )
 
 func newUninstallCommand() *cobra.Command {
-	var kubeconfig string
+	var kubeconfig, hubKubeconfig string
 	var timeout time.Duration
-	uninstaller := uninstall.Uninstaller{Features: install.Features{AuthProxy: true, ConfigHash: true}}
+	uninstaller := uninstall.Uninstaller{Features: install.Features{AuthProxy: true, ConfigHash: true, Work: true}}
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Stop podfitter, and remove its webhooks, finalizers, Secrets and Lease",
@@ -38,6 +39,9 @@ and then "kubectl delete --ignore-not-found -f install.yaml".`,
 			if uninstaller.Client, err = newClient(config); err != nil {
 				return err
 			}
+			if uninstaller.Hub, err = hub.Connect(hubKubeconfig, config); err != nil {
+				return err
+			}
 			uninstaller.Out = cmd.OutOrStdout()
 
 			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
@@ -53,6 +57,8 @@ and then "kubectl delete --ignore-not-found -f install.yaml".`,
 	flags.StringVar(&kubeconfig, "kubeconfig", "", kubeconfigUsage)
 	flags.StringVar(&uninstaller.SystemNamespace, "system-namespace", install.DefaultSystemNamespace, "podfitter's own namespace")
 	flags.Var(&uninstaller.Features, "features", "comma-separated features whose finalizers are cleared")
+	flags.StringVar(&hubKubeconfig, "hub-kubeconfig", "", hubKubeconfigUsage)
+	flags.StringVar(&uninstaller.MemberName, "member-name", "", memberNameUsage+" (default as its AppliedWorks say)")
 	flags.DurationVar(&timeout, "timeout", 4*time.Minute, "how long to keep trying")
 	return cmd
 }

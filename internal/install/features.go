@@ -11,10 +11,14 @@ type Features struct {
 	AuthProxy  bool
 	ConfigHash bool
 	Agent      bool
+	Work       bool
 }
 
 // Stamps reports whether any pods get a config hash. Without ConfigHash, only those of Agents do.
 func (f *Features) Stamps() bool { return f.ConfigHash || f.Agent }
+
+// OnlyWork reports whether the Work applier runs alone, and so without webhooks.
+func (f *Features) OnlyWork() bool { return *f == Features{Work: true} }
 
 type featureSwitch struct {
 	name string
@@ -22,7 +26,7 @@ type featureSwitch struct {
 }
 
 func (f *Features) switches() []featureSwitch {
-	return []featureSwitch{{"auth-proxy", &f.AuthProxy}, {"config-hash", &f.ConfigHash}, {"agent", &f.Agent}}
+	return []featureSwitch{{"auth-proxy", &f.AuthProxy}, {"config-hash", &f.ConfigHash}, {"agent", &f.Agent}, {"work", &f.Work}}
 }
 
 // Set replaces the features with those in a comma-separated list.

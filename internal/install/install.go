@@ -6,6 +6,8 @@ import "slices"
 const (
 	// Name is shared by the Service, the Deployment, the Lease and both webhook configurations.
 	Name = "podfitter"
+	// ApplierName is shared by the Deployment and the Lease of a Work applier that runs alone.
+	ApplierName = Name + "-work"
 	// DefaultSystemNamespace is where the chart puts podfitter.
 	DefaultSystemNamespace = "podfitter-system"
 

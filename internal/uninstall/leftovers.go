@@ -34,6 +34,7 @@ func (u *Uninstaller) deleteObjects(ctx context.Context) (found int, failures er
 		{"Secret", &corev1.Secret{ObjectMeta: u.inSystemNamespace(install.ServingSecret)}},
 		{"Secret", &corev1.Secret{ObjectMeta: u.inSystemNamespace(confighash.KeySecretName)}},
 		{"Lease", &coordinationv1.Lease{ObjectMeta: u.inSystemNamespace(install.Name)}},
+		{"Lease", &coordinationv1.Lease{ObjectMeta: u.inSystemNamespace(install.ApplierName)}},
 	} {
 		existed, err := u.delete(ctx, leftover.kind, leftover.object)
 		failures = errors.Join(failures, err)

@@ -34,6 +34,11 @@ type Uninstaller struct {
 	Features install.Features
 	// Out gets a line for each change.
 	Out io.Writer
+
+	// Hub holds the Works of the member named MemberName, which may be empty.
+	Hub         client.Client
+	MemberName  string
+	warnedOfHub bool
 }
 
 // Run can be repeated, and resumes a run that was interrupted.
@@ -86,19 +91,28 @@ func (u *Uninstaller) stopManagers(ctx context.Context) error {
 		fmt.Fprintln(u.Out, "Stopped intercepting pods")
 	}
 
-	deployment := &appsv1.Deployment{ObjectMeta: u.inSystemNamespace(install.Name)}
+	if u.Features.Work {
+		if err := u.stopDeployment(ctx, install.ApplierName, "work"); err != nil {
+			return err
+		}
+	}
+	return u.stopDeployment(ctx, install.Name, "manager")
+}
+
+func (u *Uninstaller) stopDeployment(ctx context.Context, name, component string) error {
+	deployment := &appsv1.Deployment{ObjectMeta: u.inSystemNamespace(name)}
 	toZero := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`))
 	err := u.Client.SubResource("scale").Patch(ctx, deployment, toZero, client.WithSubResourceBody(&autoscalingv1.Scale{}))
 	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("scaling down Deployment %s/%s: %w", u.SystemNamespace, install.Name, err)
+		return fmt.Errorf("scaling down Deployment %s/%s: %w", u.SystemNamespace, name, err)
 	} else if err == nil {
-		fmt.Fprintf(u.Out, "Scaled Deployment %s/%s to zero; waiting for its pods to end\n", u.SystemNamespace, install.Name)
+		fmt.Fprintf(u.Out, "Scaled Deployment %s/%s to zero; waiting for its pods to end\n", u.SystemNamespace, name)
 	}
 
 	err = wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		var pods corev1.PodList
 		err := u.Client.List(ctx, &pods, client.InNamespace(u.SystemNamespace),
-			client.MatchingLabels{"app.kubernetes.io/name": install.Name, "app.kubernetes.io/component": "manager"})
+			client.MatchingLabels{"app.kubernetes.io/name": install.Name, "app.kubernetes.io/component": component})
 		return !slices.ContainsFunc(pods.Items, mayBeRunning), err
 	})
 	if err != nil {
@@ -117,7 +131,8 @@ func mayBeRunning(pod corev1.Pod) bool {
 func (u *Uninstaller) sweep(ctx context.Context) (int, error) {
 	objects, objectsErr := u.deleteObjects(ctx)
 	finalizers, finalizersErr := u.clearFinalizers(ctx)
-	return objects + finalizers, errors.Join(objectsErr, finalizersErr)
+	works, worksErr := u.releaseWorks(ctx)
+	return objects + finalizers + works, errors.Join(objectsErr, finalizersErr, worksErr)
 }
 
 func (u *Uninstaller) inSystemNamespace(name string) metav1.ObjectMeta {

@@ -179,15 +179,15 @@ func (a *applier) workNames() []string {
 	for _, work := range a.works.List(a.namespace) {
 		names = append(names, work.Name)
 	}
+	for name := range a.interested.Range {
+		names = append(names, name.(string))
+	}
 	return names
 }
 
 // sweepOrphans finds the AppliedWorks whose Work vanished while nobody watched.
 func (a *applier) sweepOrphans(ctx context.Context) error {
-	if a.waker.Cluster.WaitUntilFilled(ctx) != nil {
-		return nil //nolint:nilerr // The manager is stopping.
-	}
-	_ = wait.PollUntilContextCancel(ctx, time.Second, false, func(ctx context.Context) (bool, error) {
+	_ = wait.PollUntilContextCancel(ctx, 5*time.Second, true, func(ctx context.Context) (bool, error) {
 		var records placement.AppliedWorkList
 		if err := a.member.List(ctx, &records); err != nil {
 			a.log.Error(err, "Cannot list AppliedWorks")
@@ -195,6 +195,7 @@ func (a *applier) sweepOrphans(ctx context.Context) error {
 		}
 		for _, record := range records.Items {
 			if record.Spec.WorkNamespace == a.namespace {
+				a.interested.Store(record.Name, nil) // in case the controller has yet to start
 				a.wake(record.Name, 0)
 			}
 		}

@@ -32,6 +32,8 @@ import (
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	fleet "github.com/podfitter/podfitter/api/cluster/v1beta1"
+	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 	"github.com/podfitter/podfitter/tools/toolcache"
 )
 
@@ -176,6 +178,8 @@ func NewClient(config *rest.Config) (client.WithWatch, error) {
 		certmanagerv1.AddToScheme(scheme),
 		agentv1.AddToScheme(scheme),
 		cloudsqlv1.AddToScheme(scheme),
+		placement.AddToScheme(scheme),
+		fleet.AddToScheme(scheme),
 	)
 	if err != nil {
 		return nil, err

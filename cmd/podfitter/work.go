@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/reconcilers/registration"
+	"github.com/podfitter/podfitter/reconcilers/work"
+)
+
+const (
+	hubKubeconfigUsage = "kubeconfig file of the hub that holds this cluster's Works (default this cluster)"
+	memberNameUsage    = "this cluster's name in the fleet; its Works are in the hub's namespace fleet-member-NAME"
+)
+
+type workOptions struct{ work.Options }
+
+func (o *workOptions) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.HubKubeconfig, "hub-kubeconfig", "", hubKubeconfigUsage)
+	flags.StringVar(&o.MemberName, "member-name", "", memberNameUsage)
+	flags.DurationVar(&o.PruneGrace, "prune-grace", 5*time.Second, "how long an object outlives its manifest, so that another Work can list it")
+}
+
+func (o *workOptions) complete(flags *pflag.FlagSet, features install.Features, scope install.Scope) error {
+	if !features.Work {
+		for _, name := range []string{"hub-kubeconfig", "member-name", "prune-grace"} {
+			if flags.Changed(name) {
+				return fmt.Errorf("--%s has no effect unless --features includes work", name)
+			}
+		}
+		return nil
+	}
+	if o.MemberName == "" {
+		return errors.New("the work feature needs --member-name")
+	}
+	if o.PruneGrace < 0 {
+		return errors.New("--prune-grace must not be negative")
+	}
+	o.Namespaces = scope.Namespaces
+	return checkNamespace("--member-name", placement.MemberNamespace(o.MemberName))
+}
+
+func (o *workOptions) setUp(mgr manager.Manager, features install.Features) error {
+	if !features.Work {
+		return nil
+	}
+	err := checkCRD(mgr.GetRESTMapper(), registration.Kind{
+		GroupVersionKind: metav1.GroupVersionKind(placement.GroupVersion.WithKind(placement.AppliedWorkKind)), Resource: "appliedworks",
+	})
+	if err != nil {
+		return err
+	}
+	return work.Setup(mgr, o.Options)
+}
+
+// runApplier is the manager with the work feature alone. It has no part in admission,
+// and so reads no certificate: its metrics are served with one that it makes up.
+func runApplier(ctx context.Context, config *rest.Config, o *managerOptions) error {
+	mgr, err := newManager(config, o, registration.Options{}, nil, []func(*tls.Config){func(config *tls.Config) {
+		config.MinVersion, config.NextProtos = tls.VersionTLS12, []string{"http/1.1"}
+	}})
+	if err != nil {
+		return err
+	}
+	// An unreachable hub does not make it unready: a restart or a stalled rollout would not help.
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), o.work.setUp(mgr, o.features)); err != nil {
+		return err
+	}
+	slog.Info("Starting podfitter", "version", buildVersion(), "features", o.features.String(), "member", o.work.MemberName)
+	return mgr.Start(ctx)
+}
