@@ -36,6 +36,17 @@ agent:
   # Lets an Agent use a Fleet Server of another namespace only if its account may get it.
   checkReferences: false
 
+# The Work applier runs in pods of its own.
+work:
+  # Works are read from the hub's namespace fleet-member-<memberName>.
+  memberName: local
+  # A Secret with the hub's kubeconfig under the key "kubeconfig". Empty makes this cluster its own hub.
+  hubKubeconfigSecret: ""
+  # What Works may place, and so what their authors can do here.
+  clusterRole: cluster-admin
+  pruneGrace: 5s
+  replicas: 1
+
 rollouts:
   # apply, or report to show what would roll without rolling it.
   mode: apply

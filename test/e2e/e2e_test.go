@@ -38,7 +38,9 @@ func TestInstalledChart(t *testing.T) {
 		{"a rolling restart fails no admission", testRollingRestart},
 		{"an upgrade keeps the registration", testUpgrade},
 		{"no change to podfitter replaced a pod again", testNoFurtherRollout},
+		{"a Work is applied and pruned", testWork},
 		{"uninstalling leaves nothing in the way", testUninstall},
+		{"uninstalling released the Work and kept its objects", testWorkAfterUninstall},
 	} {
 		// The cluster is described as the failure left it.
 		if !t.Run(step.name, func(t *testing.T) { step.test(t, c) }) {

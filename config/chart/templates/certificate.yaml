@@ -1,3 +1,4 @@
+{{- if include "podfitter.admissionFeatures" . -}}
 {{- if eq .Values.certSource "cert-manager" }}
 {{- $issuer := (.Values.certManager).issuerRef }}
 {{- if not $issuer }}
@@ -31,4 +32,5 @@ spec:
     rotationPolicy: Always
   issuerRef:
     {{- $issuer | default (dict "kind" "Issuer" "name" "podfitter") | toYaml | nindent 4 }}
+{{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if include "podfitter.admissionFeatures" . -}}
 {{- $agentCA := and (has "agent" .Values.features) (.Values.agent).caSecret }}
 {{- $ownerKinds := list }}
 {{- range .Values.ownerKinds }}
@@ -53,7 +54,7 @@ spec:
           {{- include "podfitter.container" . | nindent 10 }}
           args:
             - manager
-            - --features={{ join "," .Values.features }}
+            - --features={{ include "podfitter.admissionFeatures" . }}
             - --system-namespace={{ .Release.Namespace }}
             {{- with .Values.namespaces }}
             - --namespaces={{ join "," . }}
@@ -122,4 +123,5 @@ spec:
   selector:
     matchLabels:
       {{- include "podfitter.selector" . | nindent 6 }}
+{{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if include "podfitter.admissionFeatures" . -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -104,3 +105,4 @@ roleRef:
   name: podfitter
 subjects:
   {{- include "podfitter.serviceAccount" . | nindent 2 }}
+{{- end }}

@@ -1,3 +1,4 @@
+{{- if include "podfitter.admissionFeatures" . -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -59,4 +60,5 @@ roleRef:
   name: podfitter-workloads
 subjects:
   {{- include "podfitter.serviceAccount" $ | nindent 2 }}
+{{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if include "podfitter.admissionFeatures" . -}}
 apiVersion: v1
 kind: Service
 metadata:
@@ -15,3 +16,4 @@ spec:
     - name: metrics
       port: 8443
       targetPort: metrics
+{{- end }}

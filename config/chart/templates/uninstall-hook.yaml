@@ -13,6 +13,9 @@ annotations:
 {{- if .Capabilities.APIVersions.Has "cloudsql.cloud.google.com/v1/AuthProxyWorkload" }}
 {{- $features = append $features "auth-proxy" | uniq }}
 {{- end }}
+{{- if .Capabilities.APIVersions.Has "placement.kubernetes-fleet.io/v1beta1/AppliedWork" }}
+{{- $features = append $features "work" | uniq }}
+{{- end }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -37,6 +40,14 @@ rules:
     resources: [authproxyworkloads]
     verbs: [list, patch]
   {{- end }}
+  {{- if has "work" $features }}
+  - apiGroups: [placement.kubernetes-fleet.io]
+    resources: [appliedworks]
+    verbs: [list]
+  - apiGroups: [placement.kubernetes-fleet.io]
+    resources: [works]
+    verbs: [list, patch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -46,7 +57,7 @@ metadata:
 rules:
   - apiGroups: [apps]
     resources: [deployments/scale]
-    resourceNames: [podfitter]
+    resourceNames: [podfitter, podfitter-work]
     verbs: [patch]
   - apiGroups: [""]
     resources: [pods]
@@ -57,7 +68,7 @@ rules:
     verbs: [delete]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [podfitter]
+    resourceNames: [podfitter, podfitter-work]
     verbs: [delete]
   - apiGroups: [cert-manager.io]
     resources: [certificates, issuers]
@@ -111,4 +122,9 @@ spec:
             - uninstall
             - --system-namespace={{ .Release.Namespace }}
             - --features={{ join "," $features }}
+            {{- if has "work" .Values.features }}
+            - --member-name={{ .Values.work.memberName }}
+            {{- end }}
+            {{- include "podfitter.hubAccess" . | nindent 10 }}
+      {{- include "podfitter.hubVolume" . | nindent 6 }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if include "podfitter.admissionFeatures" . -}}
 {{- /*
 podfitter adds caBundle, the closed entry and the conditions that keep the open
 entry out of closed namespaces. None of those may appear here, or an upgrade
@@ -96,4 +97,5 @@ webhooks:
     timeoutSeconds: 5
     admissionReviewVersions: [v1]
   {{- end }}
+{{- end }}
 {{- end }}
