@@ -26,10 +26,7 @@ func (p *pass) report(ctx context.Context, status placement.WorkStatus) error {
 	if p.sent != nil && sameStatus(p.written.Status, previous) {
 		previous = *p.sent
 	}
-	now := metav1.Now().Rfc3339Copy()
-	stampTimes(&status, placement.WorkStatus{}, now) // so that they count towards the size
-	trim(&status, roomForStatus(p.work.Work), p.work.Generation)
-	stampTimes(&status, previous, now)
+	finish(&status, previous, roomForStatus(p.work.Work), p.work.Generation, metav1.Now().Rfc3339Copy())
 	if sameStatus(status, previous) {
 		return nil
 	}
@@ -52,6 +49,13 @@ func (p *pass) report(ctx context.Context, status placement.WorkStatus) error {
 		p.sent = &status
 	}
 	return nil
+}
+
+// finish makes a status fit the room, and gives it its times.
+func finish(status *placement.WorkStatus, previous placement.WorkStatus, room int, generation int64, now metav1.Time) {
+	stampTimes(status, placement.WorkStatus{}, now) // so that they count towards the size
+	trim(status, room, generation)
+	stampTimes(status, previous, now)
 }
 
 // sameStatus compares what would be sent, so time zones and empty lists make no difference.
@@ -78,6 +82,8 @@ func trim(status *placement.WorkStatus, room int, generation int64) {
 	}
 	const message = "The Work is too large for its whole status: split it. Left out are the details of differences and mirrored statuses"
 	meta.RemoveStatusCondition(&status.Conditions, placement.ConditionStatusTrimmed)
+	const framing = 64 // the list's name, and the time of this condition
+	room -= framing
 	status.Conditions = append(status.Conditions, condition(placement.ConditionStatusTrimmed, true, placement.Oversized, message, generation))
 	for i := range status.ManifestConditions {
 		m := &status.ManifestConditions[i]
@@ -99,8 +105,7 @@ func trim(status *placement.WorkStatus, room int, generation int64) {
 			!slices.ContainsFunc(m.Conditions, func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue })
 	})
 	status.ManifestConditions = nil
-	const framing = 64 // the list's name, and the time of the condition just added
-	room -= len(encode(status)) + framing
+	room -= len(encode(status))
 	for _, m := range troubled {
 		if room -= len(encode(m)) + 1; room < 0 {
 			break

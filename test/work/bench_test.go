@@ -127,7 +127,9 @@ func (s *scene) callsSince(b *testing.B, since time.Time) controlplane.APICalls 
 	require.NoError(b, err)
 	onMember, err := s.member.APICalls(since)
 	require.NoError(b, err)
-	return append(onHub, onMember...).Where(func(call controlplane.APICall) bool { return !strings.HasPrefix(call.Resource, "internalmemberclusters") })
+	return append(onHub, onMember...).Where(func(call controlplane.APICall) bool {
+		return !strings.HasPrefix(call.Resource, "internalmemberclusters")
+	})
 }
 
 // measureDrift reports the longest time from an edit on the member to its repair.
