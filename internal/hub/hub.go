@@ -58,12 +58,12 @@ func Absent(err error) bool {
 }
 
 // ListWorks reads the metadata of a member's Works.
-func ListWorks(ctx context.Context, hub client.Client, namespace string) ([]metav1.PartialObjectMetadata, error) {
+func ListWorks(ctx context.Context, hub client.Client, namespace string, options ...client.ListOption) ([]metav1.PartialObjectMetadata, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	var works metav1.PartialObjectMetadataList
 	works.SetGroupVersionKind(placement.GroupVersion.WithKind(placement.WorkKind + "List"))
-	if err := hub.List(ctx, &works, client.InNamespace(namespace)); err != nil {
+	if err := hub.List(ctx, &works, append(options, client.InNamespace(namespace))...); err != nil {
 		return nil, fmt.Errorf("listing the hub's Works in %s: %w", namespace, err)
 	}
 	for i := range works.Items {

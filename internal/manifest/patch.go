@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -17,15 +16,19 @@ import (
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 )
 
+// ErrNoPatch says that only the API server can merge: a base is lacking, or
+// the object is malformed, or it has fields that are newer than our types.
+var ErrNoPatch = errors.New("no three-way patch can be computed")
+
 // Patch is a request body and its type.
 type Patch struct {
 	Type types.PatchType
 	Body []byte
 }
 
-// NeedsServerSide reports whether a three-way patch is out of the question: the stamped object
-// has no room for a base, or the live one was placed without, so removed fields would stay.
-func NeedsServerSide(stamped, live *unstructured.Unstructured) bool {
+// lacksBase reports whether the stamped object has no room for a base,
+// or the live one was placed without, so that removed fields would stay.
+func lacksBase(stamped, live *unstructured.Unstructured) bool {
 	has := live.GetAnnotations()
 	return stamped.GetAnnotations()[placement.LastAppliedAnnotation] == "" ||
 		has[placement.SpecHashAnnotation] != "" && has[placement.LastAppliedAnnotation] == ""
@@ -34,6 +37,9 @@ func NeedsServerSide(stamped, live *unstructured.Unstructured) bool {
 // ThreeWay returns the client-side patch from live to stamped, or nil if there is nothing to change.
 // It applies only to that very object and, if locked, only to that version of it.
 func ThreeWay(stamped, live *unstructured.Unstructured, locked bool) (*Patch, error) {
+	if lacksBase(stamped, live) {
+		return nil, ErrNoPatch
+	}
 	before := lastApplied(live)
 	base, baseErr := json.Marshal(before)
 	wanted, wantedErr := json.Marshal(keepSharedMaps(before, stamped))
@@ -42,10 +48,8 @@ func ThreeWay(stamped, live *unstructured.Unstructured, locked bool) (*Patch, er
 		return nil, err
 	}
 	patch, err := merge(live, base, wanted, current)
-	if err != nil && isSecret(live) { // the error quotes the object
-		return nil, errors.New("a field has the wrong type, so no patch can be computed")
-	} else if err != nil {
-		return nil, fmt.Errorf("computing the patch: %w", err)
+	if err != nil {
+		return nil, ErrNoPatch // the cause may quote a Secret
 	}
 
 	var body unstructured.Unstructured
@@ -60,7 +64,13 @@ func ThreeWay(stamped, live *unstructured.Unstructured, locked bool) (*Patch, er
 	return &patch, err
 }
 
-func merge(live *unstructured.Unstructured, base, wanted, current []byte) (Patch, error) {
+func merge(live *unstructured.Unstructured, base, wanted, current []byte) (_ Patch, err error) {
+	// The library panics on some malformed lists.
+	defer func() {
+		if recover() != nil {
+			err = ErrNoPatch
+		}
+	}()
 	kind := live.GroupVersionKind()
 	// The scheme also has podfitter's custom kinds, which take no strategic patch. Only built-in kinds have protobuf.
 	typed, _ := scheme.Scheme.New(kind)

@@ -74,7 +74,11 @@ func (d *Desired) Explain(err error) string {
 	if apierrors.IsInvalid(err) && errors.As(err, &status) && status.Status().Details != nil {
 		var causes []string
 		for _, cause := range status.Status().Details.Causes {
-			causes = append(causes, strings.TrimSpace(cause.Field+" "+string(cause.Type)))
+			if cause.Field == "" { // the words of an admission policy
+				causes = append(causes, d.Hide(cause.Message))
+			} else {
+				causes = append(causes, cause.Field+" "+string(cause.Type))
+			}
 		}
 		return "the Secret is invalid: " + strings.Join(causes, ", ")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
@@ -76,8 +75,8 @@ func (a *attempt) decide(ctx context.Context, likelyNew bool) outcome {
 		return a.failed(placement.FailedToFindObjInMemberCluster, err)
 	}
 
-	if last := a.last; last != nil && !last.retry && !last.contested && last.fingerprint == manifest.Fingerprint(a.live) {
-		return last.outcome // only the status has changed
+	if a.last != nil && a.last.conclusive() && a.last.fingerprint == manifest.Fingerprint(a.live) {
+		return a.last.outcome // only the status has changed
 	}
 	if a.live.GetDeletionTimestamp() != nil && a.strategy.Type != placement.ReportDiff {
 		return outcome{reason: placement.ManifestApplyFailed, message: "The object is being deleted, and is created again once it is gone"}
@@ -188,7 +187,7 @@ func (a *attempt) failed(reason string, err error) outcome {
 		message += ". Leave those fields out of the manifest, or set serverSideApplyConfig.force"
 	}
 	// Only a change to the object or to the Work ends a conflict.
-	return outcome{reason: reason, message: message, retry: !fieldConflict && !errors.Is(err, errUnpatchable)}
+	return outcome{reason: reason, message: message, retry: !fieldConflict}
 }
 
 // describe adds what the live object says about itself.

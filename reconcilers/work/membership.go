@@ -117,12 +117,10 @@ func (m *membership) ask(ctx context.Context) (standing, *cluster.InternalMember
 	defer cancel()
 	var order cluster.InternalMemberCluster
 	switch err := m.hub.Get(ctx, m.key, &order); {
-	case apierrors.IsNotFound(err):
-		return standalone, nil, nil
-	case apierrors.IsForbidden(err):
-		// A role for Works alone is fine. A credential that may read nothing is not.
-		if err := m.hub.List(ctx, &placement.WorkList{}, client.InNamespace(m.key.Namespace), client.Limit(1)); err != nil {
-			return unknown, nil, fmt.Errorf("listing Works on the hub: %w", err)
+	case apierrors.IsNotFound(err) || apierrors.IsForbidden(err):
+		// A hub, or a role, for Works alone is fine. One that gives that answer to everything is not.
+		if _, err := hub.ListWorks(ctx, m.hub, m.key.Namespace, client.Limit(1)); err != nil {
+			return unknown, nil, err
 		}
 		return standalone, nil, nil
 	case err != nil:

@@ -49,6 +49,11 @@ func (o *outcome) applied() bool {
 	return o.reason == placement.Applied || o.reason == placement.AppliedWithFailedDriftDetection
 }
 
+// conclusive reports whether the outcome follows from the object's content alone. A conflict depends on its field managers.
+func (o *outcome) conclusive() bool {
+	return !o.retry && !o.contested && o.reason != placement.ManifestApplyFailed
+}
+
 // terms is all that an outcome depends on, besides the manifest and the object.
 type terms struct {
 	strategy placement.ApplyStrategy

@@ -16,8 +16,6 @@ import (
 	"github.com/podfitter/podfitter/internal/manifest"
 )
 
-var errUnpatchable = errors.New("the manifest does not fit the object")
-
 // create is used under either way of applying: a server-side apply would overwrite an object that has just appeared.
 func (a *attempt) create(ctx context.Context) error {
 	stamped, err := a.desired.Stamped(a.strategy.Type)
@@ -45,16 +43,13 @@ func (a *attempt) update(ctx context.Context) error {
 	if a.strategy.Type == placement.ServerSideApply {
 		return a.applyServerSide(ctx, stamped, a.strategy.ServerSideApplyConfig.Force || manifest.SoleManager(a.live), locked)
 	}
-	if manifest.NeedsServerSide(stamped, a.live) {
-		// Forced, because a client-side apply overwrites other managers too.
-		return a.applyServerSide(ctx, stamped, true, locked)
-	}
 
 	patch, err := manifest.ThreeWay(stamped, a.live, locked)
-	if err != nil {
-		return fmt.Errorf("%w: %w", errUnpatchable, err)
-	} else if patch == nil {
-		return nil
+	if errors.Is(err, manifest.ErrNoPatch) {
+		// Forced, because a client-side apply overwrites other managers too.
+		return a.applyServerSide(ctx, stamped, true, locked)
+	} else if err != nil || patch == nil {
+		return err
 	}
 	patched, err := a.client.Patch(a.collectWarnings(ctx), a.item.Name, patch.Type, patch.Body, metav1.PatchOptions{FieldManager: placement.FieldManager})
 	if err != nil {

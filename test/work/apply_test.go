@@ -3,6 +3,7 @@ package work
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -107,6 +108,22 @@ func TestBadManifestsBlockNothingElse(t *testing.T) {
 		s.deleteWork("w")
 		s.awaitWorkGone("w")
 	})
+}
+
+func TestMalformedEditIsReportedAndHarmsNothing(t *testing.T) {
+	s := shared(t)
+	app := deployment("app", "paused: true,")
+	s.put("w", byDefault, app)
+	s.awaitApplied("w")
+	for _, containers := range []string{"[null]", "[{name: [a]}]", "{}"} {
+		s.put("w", byDefault, strings.Replace(app, "[{name: app, image: app}]", containers, 1))
+		assert.Contains(t, s.awaitReasons("w", placement.ManifestApplyFailed)[0].Conditions[0].Message, "ontainers", containers)
+	}
+
+	s.put("w", byDefault, slices.Repeat([]string{`{apiVersion: v1, kind: A}`}, 5001)...)
+	assert.Contains(t, s.await("w", placement.ConditionApplied, placement.SomeManifestsAreNotApplied).Status.Conditions[0].Message, "may have 5000 manifests")
+	time.Sleep(pastGrace)
+	assert.EqualValues(t, 1, s.live(t, app).GetGeneration())
 }
 
 func TestReplicasOfAnAutoscalerAreLeftAlone(t *testing.T) {

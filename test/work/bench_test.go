@@ -2,6 +2,7 @@ package work
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
@@ -19,22 +22,23 @@ import (
 )
 
 const (
-	objectsPerWork = 100
-	idleWindow     = 15 * time.Second
-	driftSamples   = 20
+	idleWindow       = 15 * time.Second
+	unrelatedObjects = 10_000
+	driftSamples     = 20
 )
 
-// BenchmarkWorks places Works of 100 ConfigMaps through new control planes, once per applier.
-// WORKS sets their number, and KUBEFLEET_MEMBER_AGENT adds that program to compare with.
+// BenchmarkWorks places Works of ConfigMaps through new control planes, once per applier.
+// WORKS and OBJECTS (in each) set the size, and KUBEFLEET_MEMBER_AGENT adds that program to compare with.
 //
 //	go test ./test/work -run '^$' -bench Works -benchtime 1x
 func BenchmarkWorks(b *testing.B) {
-	works, err := strconv.Atoi(cmp.Or(os.Getenv("WORKS"), "20"))
-	require.NoError(b, err)
+	works, worksErr := strconv.Atoi(cmp.Or(os.Getenv("WORKS"), "20"))
+	each, eachErr := strconv.Atoi(cmp.Or(os.Getenv("OBJECTS"), "100"))
+	require.NoError(b, errors.Join(worksErr, eachErr))
 	b.Run("podfitter", func(b *testing.B) {
 		s := newBenchScene(b)
 		s.start()
-		s.measure(b, works)
+		s.measure(b, works, each)
 		s.measureDrift(b, works)
 		s.measureMemory(b)
 	})
@@ -42,7 +46,7 @@ func BenchmarkWorks(b *testing.B) {
 		b.Run("kubefleet", func(b *testing.B) {
 			s := newBenchScene(b)
 			s.runMemberAgent(b, agent)
-			s.measure(b, works)
+			s.measure(b, works, each)
 		})
 	}
 }
@@ -56,15 +60,15 @@ func newBenchScene(b *testing.B) *scene {
 	return s
 }
 
-func (s *scene) measure(b *testing.B, works int) {
+func (s *scene) measure(b *testing.B, works, each int) {
 	s.put("warm-up", byDefault, configMap("warm-up", ""))
 	s.awaitApplied("warm-up")
-	objects := float64(works * objectsPerWork)
+	objects := float64(works * each)
 
-	elapsed, calls := s.timeEdition(b, works, "first")
+	elapsed, calls := s.timeEdition(b, works, each, "first")
 	b.ReportMetric(elapsed.Seconds(), "first-s")
 	b.ReportMetric(float64(len(calls))/objects, "first-calls/object")
-	elapsed, calls = s.timeEdition(b, works, "second")
+	elapsed, calls = s.timeEdition(b, works, each, "second")
 	b.ReportMetric(elapsed.Seconds(), "change-s")
 	b.ReportMetric(float64(len(calls))/objects, "change-calls/object")
 
@@ -76,11 +80,11 @@ func (s *scene) measure(b *testing.B, works int) {
 
 // timeEdition runs from the first write of a Work until each reports its new generation available.
 // Only the first object of each Work depends on the edition.
-func (s *scene) timeEdition(b *testing.B, works int, edition string) (time.Duration, controlplane.APICalls) {
+func (s *scene) timeEdition(b *testing.B, works, each int, edition string) (time.Duration, controlplane.APICalls) {
 	specs := make([]placement.WorkSpec, works)
 	for w := range specs {
 		manifests := []string{configMap(fmt.Sprintf("c%d-0", w), "k: "+edition)}
-		for i := 1; i < objectsPerWork; i++ {
+		for i := 1; i < each; i++ {
 			manifests = append(manifests, configMap(fmt.Sprintf("c%d-%d", w, i), "k: v"))
 		}
 		specs[w].Workload = s.workload(manifests)
@@ -145,8 +149,19 @@ func (s *scene) measureDrift(b *testing.B, works int) {
 	b.ReportMetric(longest.Seconds(), "drift-max-s")
 }
 
+// measureMemory reads the resident size, and again after the member has gained many objects of a watched kind.
 func (s *scene) measureMemory(b *testing.B) {
-	metrics, err := s.manager.Metrics(b.Context())
-	require.NoError(b, err)
-	b.ReportMetric(metrics.Sum("process_resident_memory_bytes", nil)/(1<<20), "resident-MiB")
+	report := func(unit string) {
+		metrics, err := s.manager.Metrics(b.Context())
+		require.NoError(b, err)
+		b.ReportMetric(metrics.Sum("process_resident_memory_bytes", nil)/(1<<20), unit)
+	}
+	report("MiB")
+	for i := range unrelatedObjects {
+		unrelated := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+			Namespace: s.namespace, Name: fmt.Sprint("unrelated-", i), Annotations: map[string]string{"k": strings.Repeat("v", 8<<10)},
+		}}
+		require.NoError(b, s.member.Client.Create(b.Context(), unrelated))
+	}
+	report("crowded-MiB")
 }

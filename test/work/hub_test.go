@@ -84,7 +84,9 @@ func TestUnreachableHubDeletesNothing(t *testing.T) {
 	s.awaitApplied("w")
 	stalled.Store(true)
 	s.put("w", byDefault, configMap("kept", "k: v"), configMap("wavering", ""))
-	s.eventually(func(c *assert.CollectT) { assert.Contains(c, s.manager.Logs(), "listing the hub's Works") })
+	s.eventually(func(c *assert.CollectT) {
+		assert.Regexp(c, "Reconciler error.*listing the hub's Works", s.manager.Logs())
+	})
 
 	s.edit(configMap("kept", ""), `{data: {k: drifted}}`)
 	s.awaitData("kept", map[string]string{"k": "v"})

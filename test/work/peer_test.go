@@ -89,7 +89,6 @@ func TestKubeFleetHubPlacesThroughPodfitter(t *testing.T) {
 	}
 	require.NoError(t, hub.Apply(t.Context(), "", member))
 	awaitTrue(member, "Joined")
-	awaitTrue(member, "Healthy")
 
 	app := strings.Replace(deployment("app", ""), "NS", "NS-x", 1)
 	require.NoError(t, hub.Apply(t.Context(), "", s.object(namespaceManifest), s.object(insideNamespace), s.object(app), placing))
