@@ -37,8 +37,12 @@ func (p *pass) confirmFleet(ctx context.Context) (fleet, error) {
 			if work, err = p.readWork(ctx, entry.Name); err != nil {
 				return nil, err
 			}
+			// Readings from two moments could both miss an object that is moving between Works.
+			if work == nil || !sameEdition(&entry, work) {
+				return nil, errOutdated
+			}
 		}
-		if work != nil && work.DeletionTimestamp == nil {
+		if work.DeletionTimestamp == nil {
 			works = append(works, work)
 		}
 	}
@@ -48,6 +52,16 @@ func (p *pass) confirmFleet(ctx context.Context) (fleet, error) {
 	}
 	slices.SortFunc(works, func(a, b *hubWork) int { return cmp.Compare(a.Name, b.Name) })
 	return works, nil
+}
+
+// wantedSince reports whether an edit that came during this pass, which may be long, speaks for the object.
+func (p *pass) wantedSince(key manifest.Key, defined schema.GroupKind) bool {
+	if p.edits.Load() == p.edition {
+		return false
+	}
+	latest := fleet(slices.DeleteFunc(p.works.List(p.namespace), func(work *hubWork) bool { return work.DeletionTimestamp != nil }))
+	heir, _ := latest.heir(key)
+	return heir != nil || latest.tenant(key, defined) != nil
 }
 
 // heir returns a Work that lists the object, if possible one that will take it.

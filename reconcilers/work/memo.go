@@ -118,7 +118,7 @@ func (p *pass) place(ctx context.Context, it *item, settledBefore bool) {
 		m.repairs.Allow()
 	}
 	if result.reason != m.reason && result.retry && ctx.Err() == nil {
-		p.log.Info("Cannot place an object", "object", it.Key.String(), "reason", result.reason, "message", result.message)
+		p.log.Info("Cannot place an object", "object", it.String(), "reason", result.reason, "message", result.message)
 	}
 	m.outcome, m.seen, m.fingerprint, m.edition = result, seen, attempt.fingerprint, p.edition
 	if result.retry || watchErr != nil {

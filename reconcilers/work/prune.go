@@ -190,7 +190,8 @@ func (p *pruning) removeOne(ctx context.Context, r *removal) error {
 func (p *pruning) meetFate(ctx context.Context, r *removal, key manifest.Key, objects dynamic.ResourceInterface, live *unstructured.Unstructured) (fate, error) {
 	owners := manifest.OwnersOf(live, p.record.UID)
 	heir, takes := p.fleet.heir(key)
-	tenant := p.fleet.tenant(key, manifest.DefinedKind(live.Object))
+	defined := manifest.DefinedKind(live.Object)
+	tenant := p.fleet.tenant(key, defined)
 	fate := circumstances{
 		owners: owners, applied: wasApplied(live), terminating: live.GetDeletionTimestamp() != nil,
 		stillListed: p.wanted[live.GetUID()] || p.work.wants(key), listed: heir != nil, taken: takes, hasTenant: tenant != nil,
@@ -219,6 +220,9 @@ func (p *pruning) meetFate(ctx context.Context, r *removal, key manifest.Key, ob
 		_, err = setOwners(ctx, objects, live, owners.Rest())
 		action, r.done = "released", err == nil
 	case deleted:
+		if p.wantedSince(key, defined) {
+			return kept, nil // that edit brings another pass
+		}
 		// The version stands for the owners that were just checked. Some kinds would orphan their dependents by default.
 		action, err = "deleted", client.IgnoreNotFound(objects.Delete(ctx, key.Name, metav1.DeleteOptions{
 			Preconditions:     &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())},

@@ -142,9 +142,9 @@ func (s *scene) await(name, kind, reason string) (work *placement.Work) {
 	return work
 }
 
-func (s *scene) awaitApplied(name string) *placement.Work {
+func (s *scene) awaitApplied(name string) {
 	s.t.Helper()
-	return s.await(name, placement.ConditionApplied, placement.AllManifestsApplied)
+	s.await(name, placement.ConditionApplied, placement.AllManifestsApplied)
 }
 
 // awaitReasons returns the reports on the manifests once their first conditions have these reasons.
