@@ -2,6 +2,7 @@ package work
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +16,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
@@ -95,7 +99,12 @@ func (s *scene) timeEdition(b *testing.B, works, each int, edition string) (time
 	if len(list.Items) > works {
 		generation++
 	}
-	events, err := s.hub.Client.Watch(b.Context(), &list, client.InNamespace(s.hubNamespace))
+	// The API server ends a watch that falls behind.
+	events, err := watchtools.NewRetryWatcherWithContext(b.Context(), list.ResourceVersion, &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return s.hub.Client.Watch(ctx, &placement.WorkList{}, &client.ListOptions{Namespace: s.hubNamespace, Raw: &options})
+		},
+	})
 	require.NoError(b, err)
 	defer events.Stop()
 	finished := make(chan int, 1)
@@ -121,6 +130,7 @@ func (s *scene) timeEdition(b *testing.B, works, each int, edition string) (time
 	}
 	require.Equal(b, works, <-finished)
 	elapsed := time.Since(started)
+	b.Logf("the %s edition took %s", edition, elapsed)
 	assert.Equal(b, edition, s.data(b, "c0-0")["k"])
 	return elapsed, s.callsSince(b, started)
 }
