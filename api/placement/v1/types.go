@@ -1,4 +1,7 @@
-// Package v1 makes the CRDs serve v1 as well. It has the schema of v1beta1, the version that podfitter reads.
+// Package v1 makes the Work CRD serve v1 as well. It has the schema of v1beta1, the version that podfitter reads.
+//
+// AppliedWork has no v1. Owner references name v1beta1, and if the garbage collector preferred another
+// version, it would read the whole AppliedWork once for each placed object, which takes quadratic time.
 //
 // +groupName=placement.kubernetes-fleet.io
 package v1
@@ -22,18 +25,4 @@ type Work struct {
 
 	Spec   v1beta1.WorkSpec   `json:"spec,omitempty"`
 	Status v1beta1.WorkStatus `json:"status,omitempty"`
-}
-
-// AppliedWork owns what the Work of the same name placed on this cluster. Deleting it deletes those objects.
-//
-// +kubebuilder:subresource:status
-// +kubebuilder:resource:scope=Cluster,categories={fleet,fleet-placement}
-// +kubebuilder:printcolumn:name=Orphaned,type=string,JSONPath=`.metadata.annotations.podfitter\.dev/orphaned`
-// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
-type AppliedWork struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
-
-	Spec   v1beta1.AppliedWorkSpec   `json:"spec"`
-	Status v1beta1.AppliedWorkStatus `json:"status,omitempty"`
 }
