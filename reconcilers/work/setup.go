@@ -109,7 +109,7 @@ func Setup(mgr manager.Manager, options Options) error {
 	a.waker = &watched.Waker[string]{Cluster: hubWatches, All: a.workNames}
 	a.membership = &membership{hub: a.hub, member: a.member, log: a.log, key: client.ObjectKey{Namespace: a.namespace, Name: a.MemberName}}
 	a.works.OnChange(a.workChanged)
-	watched.Follow(hubWatches, a.works, watched.Source[hubWork]{List: &placement.WorkList{}, Essential: true, Row: func(object client.Object) *hubWork {
+	watched.Follow(hubWatches, a.works, watched.Source[hubWork]{List: &placement.WorkList{}, Need: watched.Always, Row: func(object client.Object) *hubWork {
 		return newHubWork(object.(*placement.Work), a.works.Get(a.namespace, object.GetName()))
 	}})
 
