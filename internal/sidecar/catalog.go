@@ -32,12 +32,7 @@ type Catalog struct {
 // NewCatalog returns an empty catalog.
 func NewCatalog() *Catalog {
 	c := &Catalog{Limits: watched.NewTable[DefaultLimits, watched.NoIndex](nil), expected: map[*expectation]struct{}{}}
-	c.Table = watched.NewTable(func(plan *Plan) []slot {
-		if plan.Selector == nil {
-			return nil
-		}
-		return []slot{plan.Selector.slot()}
-	})
+	c.Table = watched.NewTable(func(plan *Plan) []slot { return plan.Selector.slots() })
 	c.OnChange(c.arrived)
 	return c
 }

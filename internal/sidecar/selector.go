@@ -1,12 +1,12 @@
 package sidecar
 
 import (
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/podfitter/podfitter/internal/workload"
 )
@@ -112,10 +112,21 @@ type slot struct {
 	name, label, value string
 }
 
-func (s *Selector) slot() slot {
-	if len(s.required) == 0 {
-		return slot{kind: s.kind.Kind, name: s.name}
+// slots files a label selector under each value that it accepts for its first label with a list of them.
+func (s *Selector) slots() (slots []slot) {
+	if s == nil {
+		return nil
 	}
-	label := slices.Min(slices.Collect(maps.Keys(s.required)))
-	return slot{kind: s.kind.Kind, label: label, value: s.required[label]}
+	if s.name == "" {
+		requirements, _ := s.labels.Requirements()
+		for _, requirement := range requirements {
+			if operator := requirement.Operator(); operator == selection.Equals || operator == selection.In {
+				for value := range requirement.Values() {
+					slots = append(slots, slot{kind: s.kind.Kind, label: requirement.Key(), value: value})
+				}
+				return slots
+			}
+		}
+	}
+	return []slot{{kind: s.kind.Kind, name: s.name}}
 }
