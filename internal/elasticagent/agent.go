@@ -111,10 +111,11 @@ func (a Agent) userTemplate() *corev1.PodTemplateSpec {
 
 func isAgentContainer(container corev1.Container) bool { return container.Name == ContainerName }
 
-func (a Agent) userContainer() corev1.Container {
-	containers := a.userTemplate().Spec.Containers
-	if i := slices.IndexFunc(containers, isAgentContainer); i >= 0 {
-		return containers[i]
+func (a Agent) userContainer() corev1.Container { return agentContainer(&a.userTemplate().Spec) }
+
+func agentContainer(pod *corev1.PodSpec) corev1.Container {
+	if i := slices.IndexFunc(pod.Containers, isAgentContainer); i >= 0 {
+		return pod.Containers[i]
 	}
 	return corev1.Container{Name: ContainerName}
 }

@@ -215,9 +215,11 @@ func (p *planner) add(variable corev1.EnvVar) bool {
 	return true
 }
 
-// set escapes the value, in which the kubelet would expand $(NAME).
-func (p *planner) set(name, value string) {
-	p.add(corev1.EnvVar{Name: name, Value: strings.ReplaceAll(value, "$", "$$")})
+func (p *planner) set(name, value string) { p.add(plainVariable(name, value)) }
+
+// plainVariable escapes the value, in which the kubelet would expand $(NAME).
+func plainVariable(name, value string) corev1.EnvVar {
+	return corev1.EnvVar{Name: name, Value: strings.ReplaceAll(value, "$", "$$")}
 }
 
 func (p *planner) fromField(name, path string) {

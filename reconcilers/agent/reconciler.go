@@ -1,8 +1,8 @@
 // Package agent runs Elastic Agents.
 //
 // A pass over an Agent takes the steps in pass.run in order. A step that cannot finish
-// returns a hold, which ends the pass with the running pods untouched. Everything that
-// pods need reaches them through Secrets, so the rollout reconciler replaces them.
+// returns a hold, which leaves the running pods as they are but for their certificates.
+// Everything that pods need reaches them through Secrets, so the rollout reconciler replaces them.
 package agent
 
 import (
@@ -131,6 +131,9 @@ func (p *pass) run(ctx context.Context, invalid error) error {
 		p.keepServer, p.keepClientAuthentication, p.deliver,
 	} {
 		if err := step(ctx); err != nil {
+			if p.workload == nil && !errors.Is(err, errNoNews) && !apierrors.IsConflict(err) {
+				p.upkeep(ctx, err)
+			}
 			return err
 		}
 	}

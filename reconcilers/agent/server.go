@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,12 +28,23 @@ func (p *pass) keepServer(ctx context.Context) error {
 		return nil
 	}
 	p.inputs.Server.ClientCertificate = p.agent.AuthenticatesClients()
-	return p.keepCertificate(ctx, service)
+	return p.keepCertificate(ctx, service, newTemplate)
 }
+
+// templateUse says whether the pod template will be written to suit the certificate.
+type templateUse bool
+
+const (
+	newTemplate  templateUse = true
+	keptTemplate templateUse = false
+)
+
+// errNeedsTemplate is about FLEET_CA, which pods have only with a CA that is not public.
+var errNeedsTemplate = errors.New("a change to or from a publicly trusted certificate waits for the rest of the spec")
 
 // keepCertificate stores only the serving certificate and its roots. A certificate that
 // waits to be served is had from its source again on each pass, so pods never see it early.
-func (p *pass) keepCertificate(ctx context.Context, service *corev1.Service) error {
+func (p *pass) keepCertificate(ctx context.Context, service *corev1.Service, template templateUse) error {
 	data, err := p.ownedData(ctx, p.agent, elasticagent.ServingSecret)
 	if err != nil {
 		return err
@@ -42,6 +54,9 @@ func (p *pass) keepCertificate(ctx context.Context, service *corev1.Service) err
 		return err
 	}
 	stored := certs.Decode(data)
+	if template == keptTemplate && stored.Serving != nil && source.public != (len(stored.Roots) == 0) {
+		return errNeedsTemplate
+	}
 	if stored.Serving != nil && len(stored.Roots) == 0 && !source.public {
 		// Agents trust the system's roots now, and have to be given the new one first.
 		stored.Roots = certs.Bundle{stored.Serving.Top()}

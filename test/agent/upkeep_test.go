@@ -1,0 +1,84 @@
+package agent
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
+	"github.com/podfitter/podfitter/certs"
+	"github.com/podfitter/podfitter/test/standin/stack"
+)
+
+func kill(elastic *stack.Stack) {
+	elastic.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+}
+
+func TestACertificateIsRenewedWhileKibanaIsDead(t *testing.T) {
+	s := alone(t)
+	elastic := s.startStack(version)
+	s.apply("fleet", server+enrolled+deployment)
+	pod, first := s.pod("fleet"), s.serving()
+
+	kill(elastic)
+	s.restartWith("--agent-cert-validity=10s")
+	s.held("fleet", agentv1.ReasonReferenceFailed, "HTTP 503")
+	// Damage brings on a short-lived certificate, whose renewal is then on a timer.
+	s.patch("fleet-agent-http-certs-internal", &corev1.Secret{}, `{"data":{"tls.key":null}}`)
+	var second *certs.KeyPair
+	s.eventually(func(c *assert.CollectT) {
+		require.NotEmpty(c, s.secret("fleet-agent-http-certs-internal")["tls.key"])
+		second = s.serving()
+	})
+	assert.False(t, first.Equal(second))
+	s.eventually(func(c *assert.CollectT) {
+		assert.True(c, s.serving().Certificate().NotAfter.After(second.Certificate().NotAfter))
+	})
+	s.waitGone(pod.Name, &corev1.Pod{})
+}
+
+// The agent is in kube-system, where only its template can roll it.
+func TestARotationEndsWhileKibanaIsDead(t *testing.T) {
+	s := inParallel(t)
+	elastic := s.startStack(version)
+	system := &scene{t, metav1.NamespaceSystem}
+	require.NoError(t, cluster.CreateNamespace(t.Context(), system.namespace))
+	system.putSecret("kibana", stack.Reference(elastic.Kibana))
+	agentOf := func(name string) string {
+		return inFleet + enrolled + deployment + "fleetServerRef: {name: " + name + ", namespace: " + s.namespace + "}\n"
+	}
+	s.apply("fleet", server+enrolled+deployment)
+	s.apply("other", server+deployment)
+	system.apply("nodes", agentOf("fleet"))
+	s.apply("moving", agentOf("other"))
+	system.ready("nodes")
+	moving, others := s.pod("moving"), s.roots("other-agent-http-certs-public")
+
+	kill(elastic)
+	s.apply("fleet", server+enrolled+deployment+"image: changed")
+	system.apply("nodes", agentOf("fleet")+"image: changed")
+	s.held("fleet", agentv1.ReasonEnrollmentFailed)
+	system.held("nodes", agentv1.ReasonEnrollmentFailed)
+	old := s.roots("fleet-agent-http-certs-public")
+	s.delete("fleet-agent-http-ca-internal", &corev1.Secret{})
+	s.eventually(func(c *assert.CollectT) { assert.False(c, old.Equal(s.roots("fleet-agent-http-certs-public"))) })
+	roots := certs.Bundle{s.keyPair("fleet-agent-http-ca-internal").Certificate()}
+	s.awaitSigner(roots)
+	s.eventually(func(c *assert.CollectT) { assert.True(c, roots.Equal(system.roots("nodes-agent-fleetserver-ca"))) })
+	for _, pod := range append(s.pods("fleet"), system.pods("nodes")...) {
+		assert.NotEqual(t, "changed", pod.Spec.Containers[0].Image, "the rest of the spec waits")
+	}
+
+	s.apply("moving", agentOf("fleet"))
+	s.held("moving", agentv1.ReasonEnrollmentFailed)
+	time.Sleep(quiet)
+	assert.True(t, others.Equal(s.roots("moving-agent-fleetserver-ca")), "its pod still connects to the other server")
+	assert.Equal(t, moving.UID, s.pods("moving")[0].UID)
+}
