@@ -32,7 +32,12 @@ type rotation struct {
 // podSource lists an Agent's pods.
 type podSource func(elasticagent.Agent) ([]*pod, error)
 
-// advance ends a phase of the rotation once pods have caught up with it. No clock stands in for that.
+// aboutToExpire leaves time to roll the pods. Waiting longer for a laggard would cut off all the others too.
+func (p *pass) aboutToExpire(serving *certs.KeyPair) bool {
+	return serving.Certificate().NotAfter.Sub(p.now) < min(time.Hour, p.Policy.Validity/10)
+}
+
+// advance ends a phase of the rotation once pods have caught up with it.
 func (p *pass) advance(ctx context.Context, stored, state certs.State, r rotation) (certs.State, error) {
 	// Pods can only have caught up with what was already stored.
 	laggard := "its Secret"
@@ -50,7 +55,7 @@ func (p *pass) advance(ctx context.Context, stored, state certs.State, r rotatio
 		if err != nil {
 			return state, err
 		}
-		if laggard == "" {
+		if laggard == "" || phase == certs.Publishing && p.aboutToExpire(state.Serving) {
 			state, laggard = state.Advance(0, certs.Delays{}, p.now), "its Secret"
 		}
 	}
