@@ -104,7 +104,12 @@ func (w writer) remove(ctx context.Context, object client.Object) error {
 	if !w.agent.Owns(object) || object.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	err := w.client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	// A Secret's copy is kept for as long as its data is the same, so it may have been disowned since.
+	live := emptyLike(object)
+	err := w.client.Get(ctx, keyOf(object), live)
+	if err == nil && w.agent.Owns(live) {
+		err = w.client.Delete(ctx, live, client.Preconditions{UID: new(object.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	}
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting %s: %w", object.GetName(), err)
 	}

@@ -132,3 +132,15 @@ func TestACertManagerIssuer(t *testing.T) {
 	s.waitGone("fleet-agent-http", &certmanagerv1.Certificate{})
 	s.waitGone("fleet-agent-http-certs-issued", &corev1.Secret{})
 }
+
+func TestACAThatTheUserHasTakenOverIsNotDeleted(t *testing.T) {
+	s := inParallel(t)
+	s.apply("fleet", server+deployment)
+	s.ready("fleet")
+	const name = "fleet-agent-http-ca-internal"
+	kept := s.secret(name)
+	s.patch(name, &corev1.Secret{}, `{"metadata":{"ownerReferences":null}}`)
+	s.apply("fleet", server+deployment+"http: {tls: {selfSignedCertificate: {disabled: true}}}")
+	s.waitGone("fleet-agent-http-certs-internal", &corev1.Secret{})
+	assert.Equal(t, kept, s.secret(name))
+}
