@@ -103,10 +103,6 @@ func (p *pass) keepClientTrust(ctx context.Context) error {
 		if allowed {
 			bundle = bundle.With(clientRoots(secret.Data)...)
 		}
-		// A grant can be withdrawn, and RBAC is not watched.
-		if client.Namespace != p.agent.Namespace {
-			p.lookAgain(grantLifetime)
-		}
 	}
 	_, err = p.putSecret(ctx, elasticagent.ClientTrustSecret, map[string][]byte{elasticagent.RootsKey: bundle.PEM()})
 	return err

@@ -3,9 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
-	"time"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,11 +14,7 @@ import (
 	"github.com/podfitter/podfitter/internal/elasticagent"
 )
 
-const (
-	serverField = "fleetServerRef"
-	// grantLifetime is how long an access review that passed is relied on.
-	grantLifetime = 10 * time.Minute
-)
+const serverField = "fleetServerRef"
 
 // resolveServer finds out how to reach the Fleet Server that the Agent refers to.
 func (p *pass) resolveServer(ctx context.Context) error {
@@ -136,33 +130,4 @@ func (p *pass) serviceOf(ctx context.Context, server elasticagent.Agent) (*corev
 		return nil, fmt.Errorf("reading Service %s: %w", key, err)
 	}
 	return service, nil
-}
-
-// mayUse reports whether an Agent may refer to a server. One that authenticates its
-// clients comes to trust the Agent's CA, so across namespaces that always takes a grant.
-func (r *Reconciler) mayUse(ctx context.Context, client, server elasticagent.Agent) (bool, error) {
-	if client.Namespace == server.Namespace || !r.Policy.CheckReferences && !server.AuthenticatesClients() {
-		return true, nil
-	}
-	user := "system:serviceaccount:" + client.Namespace + ":" + client.AccountName()
-	key := user + " " + keyOf(server).String()
-	if allowed, reviewed := r.reviews.Get(key); reviewed {
-		return allowed.(bool), nil
-	}
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:   user,
-		Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + client.Namespace},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "get", Group: agentv1.GroupVersion.Group, Resource: "agents", Namespace: server.Namespace, Name: server.Name,
-		},
-	}}
-	if err := r.client.Create(ctx, review); err != nil {
-		return false, fmt.Errorf("reviewing access to Agent %s: %w", keyOf(server), err)
-	}
-	lifetime := pollInterval / 2
-	if review.Status.Allowed {
-		lifetime = grantLifetime
-	}
-	r.reviews.Set(key, review.Status.Allowed, lifetime)
-	return review.Status.Allowed, nil
 }
