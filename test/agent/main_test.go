@@ -61,17 +61,21 @@ func start() (err error) {
 	if manager, err = cluster.NewManager(ctx, controlplane.ManagerOptions{Args: usualArgs}); err != nil {
 		return err
 	}
-	objects, err := renderChart(ctx, "features={agent}")
+	if err := applyRBAC(ctx); err != nil {
+		return err
+	}
+	return manager.Start(ctx)
+}
+
+func applyRBAC(ctx context.Context, values ...string) error {
+	objects, err := renderChart(ctx, append(values, "features={agent}")...)
 	if err != nil {
 		return err
 	}
 	rules := slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
 		return object.GroupVersionKind().Group != rbacv1.GroupName
 	})
-	if err := cluster.Apply(ctx, "", rules...); err != nil {
-		return err
-	}
-	return manager.Start(ctx)
+	return cluster.Apply(ctx, "", rules...)
 }
 
 func renderChart(ctx context.Context, values ...string) ([]*unstructured.Unstructured, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/certs"
@@ -92,13 +91,7 @@ func TestClientAuthenticationAcrossNamespacesTakesAGrant(t *testing.T) {
 	tenant.apply("uninvited", reference+"  clientCertificateSecretName: own")
 	tenant.held("uninvited", agentv1.ReasonReferenceFailed, "ServiceAccount default may not get")
 
-	s.create(&rbacv1.Role{ObjectMeta: s.named("fleet"), Rules: []rbacv1.PolicyRule{
-		{APIGroups: []string{agentv1.GroupVersion.Group}, Resources: []string{"agents"}, Verbs: []string{"get"}},
-	}})
-	s.create(&rbacv1.RoleBinding{
-		ObjectMeta: s.named("fleet"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "fleet"},
-		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: tenant.namespace, Name: "invited"}},
-	})
+	s.grantUse(tenant, "invited")
 	tenant.apply("nodes", reference+"serviceAccountName: invited")
 	assert.Contains(t, tenant.variables(tenant.pod("nodes")), "ELASTIC_AGENT_CERT")
 	const identity = "nodes-agent-internal-client-cert"
