@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,13 +72,15 @@ func secretInput(namespace, name string) input {
 type readers struct {
 	mu     sync.Mutex
 	agents map[input]sets.Set[types.NamespacedName]
+	// fetched is the last copy that any reader got of a Secret, kept while it has a reader.
+	fetched map[input]*corev1.Secret
 }
 
 func (r *readers) add(in input, agent types.NamespacedName) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.agents == nil {
-		r.agents = map[input]sets.Set[types.NamespacedName]{}
+		r.agents, r.fetched = map[input]sets.Set[types.NamespacedName]{}, map[input]*corev1.Secret{}
 	}
 	if r.agents[in] == nil {
 		r.agents[in] = sets.New[types.NamespacedName]()
@@ -90,7 +93,21 @@ func (r *readers) remove(in input, agent types.NamespacedName) {
 	defer r.mu.Unlock()
 	if r.agents[in].Delete(agent).Len() == 0 {
 		delete(r.agents, in)
+		delete(r.fetched, in)
 	}
+}
+
+func (r *readers) share(in input, secret *corev1.Secret) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fetched[in] = secret
+}
+
+func (r *readers) shared(in input) (secret *corev1.Secret, found bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	secret, found = r.fetched[in]
+	return secret, found
 }
 
 func (r *readers) of(in input) []types.NamespacedName {
@@ -124,6 +141,12 @@ func (p *pass) secret(ctx context.Context, namespace, name string) (*corev1.Secr
 	if secret, known := p.knownSecret(in); known {
 		return secret, nil
 	}
+	// Many Agents name one Kibana and one server. What may be this Agent's to write, it reads for itself.
+	mayBeOwn := namespace == p.agent.Namespace && strings.HasPrefix(name, p.agent.WorkloadName()+"-")
+	if secret, found := p.readers.shared(in); found && !mayBeOwn && p.Stamper.HoldsSecret(namespace, name, secret) {
+		p.memory.secrets[in] = secret
+		return secret, nil
+	}
 	secret := &corev1.Secret{}
 	if err := p.client.Get(ctx, types.NamespacedName{Namespace: namespace, Name: name}, secret); apierrors.IsNotFound(err) {
 		secret = nil
@@ -131,6 +154,7 @@ func (p *pass) secret(ctx context.Context, namespace, name string) (*corev1.Secr
 		return nil, fmt.Errorf("reading Secret %s/%s: %w", namespace, name, err)
 	}
 	p.memory.secrets[in] = secret
+	p.readers.share(in, secret)
 	return secret, nil
 }
 

@@ -67,7 +67,7 @@ func (w writer) ensure(ctx context.Context, desired, known client.Object) (clien
 	default:
 		manifest.SetUID(live.GetUID())
 		if err := w.takeOver(ctx, live); err != nil {
-			return nil, fmt.Errorf("taking %s over from ECK: %w", title, err)
+			return nil, fmt.Errorf("claiming the fields of %s: %w", title, err)
 		}
 	}
 	if err := w.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest), client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
@@ -75,6 +75,22 @@ func (w writer) ensure(ctx context.Context, desired, known client.Object) (clien
 	}
 	stored := emptyLike(desired)
 	return stored, runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, stored)
+}
+
+// tryCreate spares a new Secret the read and the apply, which cost the API server far more.
+// It returns nil on any failure, and leaves that to ensure.
+func (w writer) tryCreate(ctx context.Context, desired *corev1.Secret) client.Object {
+	manifest, err := manifestOf(desired)
+	if err != nil {
+		return nil
+	}
+	// The reply is decoded into this object, and the data belongs to the caller.
+	secret := desired.DeepCopy()
+	secret.Annotations = manifest.GetAnnotations()
+	if w.client.Create(ctx, secret, client.FieldOwner(fieldManager)) != nil {
+		return nil
+	}
+	return secret
 }
 
 func nameTaken(title string) error {
@@ -90,9 +106,9 @@ func (p *pass) ensure(ctx context.Context, desired, known client.Object) (client
 	return stored, err
 }
 
-// takeOver claims ECK's fields, so that the next apply removes those that it does not repeat.
+// takeOver claims the fields that ECK or tryCreate wrote, so that the next apply removes those that it does not repeat.
 func (w writer) takeOver(ctx context.Context, live client.Object) error {
-	patch, err := csaupgrade.UpgradeManagedFieldsPatch(live, sets.New(eckFieldManager), fieldManager)
+	patch, err := csaupgrade.UpgradeManagedFieldsPatch(live, sets.New(eckFieldManager, fieldManager), fieldManager)
 	if patch == nil {
 		return err
 	}
@@ -131,11 +147,14 @@ func (w writer) secretOf(role elasticagent.SecretRole, data map[string][]byte) *
 // putSecret writes one of the Agent's Secrets, unless it is as wanted.
 func (p *pass) putSecret(ctx context.Context, role elasticagent.SecretRole, data map[string][]byte) (*corev1.Secret, error) {
 	in := secretInput(p.agent.Namespace, p.agent.SecretName(role))
+	desired := p.writer().secretOf(role, data)
 	var known client.Object
 	if secret, _ := p.knownSecret(in); secret != nil {
 		known = secret
+	} else if p.Stamper.HoldsSecret(in.namespace, in.Name, nil) {
+		known = p.writer().tryCreate(ctx, desired)
 	}
-	stored, err := p.ensure(ctx, p.writer().secretOf(role, data), known)
+	stored, err := p.ensure(ctx, desired, known)
 	if err != nil {
 		delete(p.memory.secrets, in) // The write may have gone through.
 		return nil, err

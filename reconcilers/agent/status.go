@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -57,6 +58,21 @@ type reported struct {
 	status *agentv1.AgentStatus
 	// versions are the Agent's before and after the write.
 	versions [2]string
+	at       time.Time
+}
+
+// progressDelay bounds how often a status is written only to say how far a rollout has come.
+const progressDelay = 10 * time.Second
+
+// onlyProgress reports whether the two differ in nothing but the version and tally of pods that are not all ready.
+func onlyProgress(before, after *agentv1.AgentStatus) bool {
+	was, patched := meta.FindStatusCondition(before.Conditions, agentv1.ConditionReady), after.DeepCopy()
+	if was == nil || was.Reason != agentv1.ReasonPodsNotReady {
+		return false
+	}
+	patched.Version = before.Version
+	meta.FindStatusCondition(patched.Conditions, agentv1.ConditionReady).Message = was.Message
+	return equality.Semantic.DeepEqual(before, patched)
 }
 
 // statusFrom returns the next status. Conditions that hold keep their transition time.
@@ -149,6 +165,10 @@ func (p *pass) report(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(previous, status) {
 		return nil
 	}
+	if due := last.at.Add(progressDelay); p.now.Before(due) && onlyProgress(previous, status) {
+		p.lookAgainAt(due)
+		return nil
+	}
 
 	// Naming the UID makes the patch fail on a later Agent of the same name.
 	patch, err := json.Marshal([]jsonpatch.Operation{
@@ -163,7 +183,7 @@ func (p *pass) report(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	p.memory.reported = reported{status, [2]string{p.agent.ResourceVersion, stored.ResourceVersion}}
+	p.memory.reported = reported{status, [2]string{p.agent.ResourceVersion, stored.ResourceVersion}, p.now}
 	if last.status != nil {
 		previous = last.status
 	}

@@ -31,6 +31,21 @@ func TestTheVersionIsTheLowestAndOutlastsThePods(t *testing.T) {
 	assert.Equal(t, status, findings{}.statusFrom(status, 1, nil))
 }
 
+func TestOnlyProgressIsReportedLate(t *testing.T) {
+	statusOf := func(ready, updated int32, held *hold) *agentv1.AgentStatus {
+		running := &appsv1.DaemonSet{Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: 2, NumberReady: ready, UpdatedNumberScheduled: updated}}
+		status := findings{workload: running, held: held}.statusFrom(&agentv1.AgentStatus{}, 1, nil)
+		for i := range status.Conditions {
+			status.Conditions[i].LastTransitionTime.Reset()
+		}
+		return status
+	}
+	assert.True(t, onlyProgress(statusOf(2, 0, nil), statusOf(2, 1, nil)))
+	assert.False(t, onlyProgress(statusOf(2, 1, nil), statusOf(2, 2, nil)), "the rollout has ended")
+	assert.False(t, onlyProgress(statusOf(2, 1, nil), statusOf(1, 1, nil)), "a pod is no longer ready")
+	assert.False(t, onlyProgress(statusOf(2, 1, nil), statusOf(2, 1, &hold{agentv1.ReasonBadConfig, "broken"})))
+}
+
 func TestSecureSettings(t *testing.T) {
 	data := map[string][]byte{"a.b": []byte("value\r\n"), "binary": {0}, "1st": nil}
 	settings := map[string]string{}

@@ -210,3 +210,32 @@ func TestOtherWorkloadsAreLeftAloneWithoutConfigHash(t *testing.T) {
 	require.NoError(t, s.get("web", web))
 	assert.NotContains(t, web.Spec.Template.Annotations, workload.TriggerAnnotation)
 }
+
+func TestAgentsShareReadsAndCreateSecretsWithoutOne(t *testing.T) {
+	s := inParallel(t)
+	began := time.Now()
+	s.putSecret("secure", map[string]string{"A": "1", "B": "2"})
+	for _, name := range []string{"first", "second"} {
+		s.apply(name, standalone+deployment+"secureSettings: [{secretName: secure}]")
+		s.ready(name)
+	}
+	calls, err := cluster.APICalls(began)
+	require.NoError(t, err)
+	verbs := func(secret string) (verbs []string) {
+		for _, call := range calls.In(s.namespace).To("secrets") {
+			if call.Name == secret {
+				verbs = append(verbs, call.Verb)
+			}
+		}
+		return verbs
+	}
+	assert.Equal(t, []string{"get"}, verbs("secure"))
+	assert.Equal(t, []string{"create"}, verbs("second-agent-envvars"))
+
+	// A key that was created, not applied, must still go.
+	s.putSecret("secure", map[string]string{"A": "3"})
+	s.eventually(func(c *assert.CollectT) {
+		assert.Equal(c, map[string]string{"A": "3"}, s.secret("first-agent-envvars"))
+		assert.Equal(c, map[string]string{"A": "3"}, s.secret("second-agent-envvars"))
+	})
+}
