@@ -82,7 +82,7 @@ func checkCRD(mapper meta.RESTMapper, kind registration.Kind) error {
 		return err
 	})
 	if meta.IsNoMatchError(err) {
-		return fmt.Errorf("the CRD %s.%s (%s) is not installed: run `kubectl apply --server-side -f config/crd`, or leave its feature out of --features",
+		return fmt.Errorf("the CRD %s.%s (%s) is not installed: run `kubectl apply --server-side -f config/crd/%[2]s_%[1]s.yaml`, or leave its feature out of --features",
 			kind.Resource, kind.Group, kind.Version)
 	}
 	return err

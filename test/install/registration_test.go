@@ -166,7 +166,7 @@ func TestWithoutCRDs(t *testing.T) {
 	})
 
 	m := f.unstarted(controlplane.ManagerOptions{})
-	assert.ErrorContains(t, m.Start(t.Context()), "kubectl apply --server-side -f config/crd")
+	assert.ErrorContains(t, m.Start(t.Context()), "kubectl apply --server-side -f config/crd/cloudsql.cloud.google.com_authproxyworkloads.yaml`")
 	m.Options.Args = []string{"--features=config-hash", "--cert-source=cert-manager"}
 	assert.ErrorContains(t, m.Start(t.Context()), "cert-manager is not installed")
 	m.Options.Args = []string{"--features=config-hash", "--system-namespace=made-on-demand"}
