@@ -54,11 +54,9 @@ func (p *pass) confirmFleet(ctx context.Context) (fleet, error) {
 	return works, nil
 }
 
-// wantedSince reports whether an edit that came during this pass, which may be long, speaks for the object.
-func (p *pass) wantedSince(key manifest.Key, defined schema.GroupKind) bool {
-	if p.edits.Load() == p.edition {
-		return false
-	}
+// wantedByWatch reports whether the watch speaks for the object. It may have an edit that came
+// during this pass, which may be long, or lack one, whose grace has then yet to start.
+func (p *pass) wantedByWatch(key manifest.Key, defined schema.GroupKind) bool {
 	latest := fleet(slices.DeleteFunc(p.works.List(p.namespace), func(work *hubWork) bool { return work.DeletionTimestamp != nil }))
 	heir, _ := latest.heir(key)
 	return heir != nil || latest.tenant(key, defined) != nil

@@ -29,6 +29,8 @@ type removal struct {
 	done    bool
 	// blocker says what holds the removal up, if that is worth reporting.
 	blocker string
+	// postponed is the end of the grace of an object that would go with this one.
+	postponed time.Time
 
 	// These are set once the object has been looked at.
 	ref     *placed.Ref
@@ -122,10 +124,10 @@ func (p *pass) removeAll(ctx context.Context, due []*removal, items []*item) err
 	for _, wave := range slices.Backward(waves[:]) {
 		workqueue.ParallelizeUntil(ctx, concurrentObjects, len(wave), func(i int) {
 			r := wave[i]
-			r.edition = p.edition
+			r.edition, r.postponed = p.edition, time.Time{}
 			switch err := shared.removeOne(ctx, r); {
 			case err == nil:
-				r.backoff = backoff{}
+				r.backoff = backoff{at: r.postponed}
 			case apierrors.IsConflict(err):
 				r.backoff = r.backoff.longer()
 			default:
@@ -220,8 +222,12 @@ func (p *pruning) meetFate(ctx context.Context, r *removal, key manifest.Key, ob
 		_, err = setOwners(ctx, objects, live, owners.Rest())
 		action, r.done = "released", err == nil
 	case deleted:
-		if p.wantedSince(key, defined) {
+		if p.wantedByWatch(key, defined) {
 			return kept, nil // that edit brings another pass
+		}
+		if end := p.vacancies.graceEnd(key, defined); time.Now().Before(end) {
+			r.postponed = end
+			return kept, nil
 		}
 		// The version stands for the owners that were just checked. Some kinds would orphan their dependents by default.
 		action, err = "deleted", client.IgnoreNotFound(objects.Delete(ctx, key.Name, metav1.DeleteOptions{

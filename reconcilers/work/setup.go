@@ -68,6 +68,7 @@ type applier struct {
 	// edits counts changes to what any Work lists. The Works in interested wait for the next.
 	edits      atomic.Uint64
 	interested sync.Map
+	vacancies  vacancies
 }
 
 // hubWork is a Work with its manifests indexed.
@@ -159,6 +160,9 @@ func (a *applier) connectMember(mgr manager.Manager) error {
 
 func (a *applier) workChanged(before, after *hubWork) {
 	if before == nil || after == nil || !sameEdition(before, after) {
+		if before != nil && before.DeletionTimestamp == nil {
+			a.vacancies.note(before.list(), time.Now(), a.PruneGrace)
+		}
 		a.edits.Add(1)
 		for name := range a.interested.Range {
 			a.wake(name.(string), 0)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
@@ -111,6 +112,34 @@ func TestNamespaceAndCRDStayWhileTheyHoldWantedObjects(t *testing.T) {
 		s.awaitGone(widgetCRD)
 		s.awaitGone(namespaceManifest)
 	})
+}
+
+func TestNamespaceAndCRDOutlastTheGraceOfWhatTheyHold(t *testing.T) {
+	needControlPlanes(t)
+	s := private(t, own, upstream)
+	s.manager.Options.Args = append(s.manager.Options.Args, "--prune-grace=15s")
+	s.start()
+	instance := widget("NS-x", "")
+	s.put("base", byDefault, namespaceManifest, widgetCRD)
+	s.put("first", byDefault, instance)
+	s.awaitApplied("first")
+	uid := s.live(t, instance).GetUID()
+	s.put("base", byDefault)
+	s.awaitBlocker("base", "-x: it holds objects")
+	s.awaitBlocker("base", "example.com: it holds objects")
+
+	// Their own grace is over, and for a moment no Work lists anything in them.
+	s.put("first", byDefault)
+	s.eventually(func(c *assert.CollectT) {
+		assert.Nil(c, meta.FindStatusCondition(s.work(c, "base").Status.Conditions, placement.ConditionPruned))
+	})
+	s.put("second", byDefault, instance)
+	s.awaitApplied("second")
+	assert.Equal(t, uid, s.live(t, instance).GetUID())
+
+	s.put("second", byDefault)
+	s.awaitGone(widgetCRD)
+	s.awaitGone(namespaceManifest)
 }
 
 func TestOnlyWhatIsRecordedAndOwnedIsPruned(t *testing.T) {
