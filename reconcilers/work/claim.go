@@ -56,6 +56,10 @@ func (a *attempt) claim(ctx context.Context) *outcome {
 			inherited = inherited || wasApplied(a.live)
 		}
 	}
+	// Owning it would make the traces of an earlier Work pass for ours, and the object would go with this one.
+	if comparing && !inherited && wasApplied(a.live) {
+		return nil
+	}
 	if never && !inherited {
 		return &outcome{reason: reason, message: "The object exists already, and whenToTakeOver is Never"}
 	}

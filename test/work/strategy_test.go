@@ -146,6 +146,16 @@ func TestReportDiffChangesAndRemovesNothing(t *testing.T) {
 	assert.Equal(t, "theirs", s.data(t, "different")["k"])
 }
 
+func TestReportDiffLeavesWhatAnEarlierWorkLeftBehind(t *testing.T) {
+	s := shared(t)
+	s.create(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: left, namespace: NS, annotations: {%s: earlier}}, data: {k: theirs}}`, placement.SpecHashAnnotation))
+	s.put("w", reportDiff, configMap("left", "k: v"))
+	s.awaitReasons("w", placement.FoundDiff)
+	s.deleteWork("w")
+	s.awaitWorkGone("w")
+	assert.Equal(t, map[string]string{"k": "theirs"}, s.data(t, "left"))
+}
+
 func TestOversizedStatusIsTrimmed(t *testing.T) {
 	s := shared(t)
 	entries := func(letter string) string {
