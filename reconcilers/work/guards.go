@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
@@ -87,6 +88,19 @@ func (f fleet) tenant(key manifest.Key, defined schema.GroupKind) *hubWork {
 	return nil
 }
 
+// indispensable reports whether the cluster or the applier rests on the object. The API server refuses to
+// delete the first three namespaces, and deleting ours or one of our CRDs would take every Work's objects along.
+func (a *applier) indispensable(key manifest.Key, defined schema.GroupKind) bool {
+	switch key.GroupKind {
+	case manifest.NamespaceKind:
+		return slices.Contains([]string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, a.namespace}, key.Name)
+	case manifest.CRDKind:
+		return defined.Group == placement.GroupVersion.Group && (defined.Kind == placement.WorkKind || defined.Kind == placement.AppliedWorkKind)
+	default:
+		return false
+	}
+}
+
 // fate is what becomes of an existing object that a Work no longer lists.
 type fate int
 
@@ -118,6 +132,7 @@ type circumstances struct {
 	// listed and taken say that another Work lists the object, and that it will take it.
 	listed, taken bool
 	hasTenant     bool
+	indispensable bool
 	// comparing and deleting describe our Work.
 	comparing, deleting bool
 }
@@ -136,7 +151,7 @@ func (c circumstances) fate() fate {
 		return released
 	case c.taken:
 		return awaitsHeir
-	case c.listed || len(c.owners.Rest()) > 0:
+	case c.listed || c.indispensable || len(c.owners.Rest()) > 0:
 		return released
 	case c.hasTenant && c.deleting:
 		return bequeathed

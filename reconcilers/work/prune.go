@@ -197,7 +197,8 @@ func (p *pruning) meetFate(ctx context.Context, r *removal, key manifest.Key, ob
 	fate := circumstances{
 		owners: owners, applied: wasApplied(live), terminating: live.GetDeletionTimestamp() != nil,
 		stillListed: p.wanted[live.GetUID()] || p.work.wants(key), listed: heir != nil, taken: takes, hasTenant: tenant != nil,
-		comparing: p.work.Spec.ApplyStrategy.Type == placement.ReportDiff, deleting: p.work.DeletionTimestamp != nil,
+		indispensable: p.indispensable(key, defined),
+		comparing:     p.work.Spec.ApplyStrategy.Type == placement.ReportDiff, deleting: p.work.DeletionTimestamp != nil,
 	}.fate()
 
 	var err error

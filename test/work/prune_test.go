@@ -229,3 +229,22 @@ func TestBlockedDeletionHoldsTheWorkAndNamesTheBlocker(t *testing.T) {
 		s.awaitGone(guarded)
 	})
 }
+
+func TestWhatTheClusterOrTheApplierRestsOnIsReleased(t *testing.T) {
+	needControlPlanes(t)
+	s := private(t, upstream, upstream)
+	s.start()
+	manifests := []string{
+		`{apiVersion: v1, kind: Namespace, metadata: {name: kube-public}}`,
+		fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, s.hubNamespace),
+		`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: appliedworks.placement.kubernetes-fleet.io}}`,
+	}
+	s.put("w", byDefault, manifests...)
+	s.awaitApplied("w")
+	s.deleteWork("w")
+	s.awaitWorkGone("w")
+	for _, manifest := range manifests {
+		assert.Nil(t, s.live(t, manifest).GetDeletionTimestamp())
+		assert.Empty(t, s.owners(t, manifest))
+	}
+}
