@@ -45,7 +45,7 @@ type pruning struct {
 	fleet fleet
 	// wanted has the UIDs that our manifests led to. An API may serve one object under two groups.
 	wanted map[types.UID]bool
-	// unread has the manifests whose object could not be read, without their group.
+	// unread has the manifests whose object could not be read, without their group, and without a namespace that is faulty.
 	unread map[manifest.Key]bool
 	// bequests keeps two writes to an heir's record from conflicting.
 	bequests sync.Mutex
@@ -110,9 +110,12 @@ func (p *pass) removeAll(ctx context.Context, due []*removal, items []*item) err
 	}
 	shared := &pruning{pass: p, fleet: works, wanted: map[types.UID]bool{}, unread: map[manifest.Key]bool{}}
 	for _, it := range items {
-		if it.uid != "" {
+		switch {
+		case it.uid != "":
 			shared.wanted[it.uid] = true
-		} else if it.retry {
+		case it.Err != nil || it.resource.Namespaced && it.Namespace == "":
+			shared.unread[kindAndName(it.Key)] = true
+		case it.retry:
 			shared.unread[withoutGroup(it.Key)] = true
 		}
 	}
@@ -143,6 +146,11 @@ func withoutGroup(key manifest.Key) manifest.Key {
 	return key
 }
 
+func kindAndName(key manifest.Key) manifest.Key {
+	key.Namespace = ""
+	return withoutGroup(key)
+}
+
 func (p *pruning) removeOne(ctx context.Context, r *removal) error {
 	key := manifest.KeyOf(r.entry.Identifier)
 	resource, err := p.kinds.FindInAnyVersion(ctx, key.WithVersion(r.entry.Version), p.started)
@@ -158,13 +166,13 @@ func (p *pruning) removeOne(ctx context.Context, r *removal) error {
 		r.done = true // no such object can have been made
 		return nil
 	}
-	if p.unread[withoutGroup(key)] {
-		return errors.New("it may be the object of a manifest in another API group, which has not been applied yet")
-	}
 
 	r.ref = &placed.Ref{Resource: resource.GroupVersionResource, NamespacedName: client.ObjectKey{Namespace: key.Namespace, Name: key.Name}}
 	var watchErr error
 	r.seen, watchErr = p.watch(ctx, *r.ref)
+	if p.unread[withoutGroup(key)] || p.unread[kindAndName(key)] {
+		return errors.New("it may be the object of a manifest that is faulty or in another API group, and has not been applied yet")
+	}
 	objects := p.objects.Resource(resource.GroupVersionResource).Namespace(key.Namespace)
 	// A deleted object is read once more: it stays on record for as long as a finalizer holds it.
 	for range 2 {

@@ -71,6 +71,22 @@ func TestChangeOfAPIDeletesNothing(t *testing.T) {
 	})
 }
 
+func TestManifestWithAFaultyIdentityKeepsItsObject(t *testing.T) {
+	s := shared(t)
+	s.put("w", byDefault, configMap("homeless", "k: v"), configMap("misspelt", "k: v"), configMap("dropped", ""))
+	s.awaitApplied("w")
+	s.put("w", byDefault, `{apiVersion: v1, kind: ConfigMap, metadata: {name: homeless}}`, `{apiVersion: Core/v1, kind: ConfigMap, metadata: {name: misspelt, namespace: NS}}`)
+	s.awaitGone(configMap("dropped", ""))
+	for _, name := range []string{"homeless", "misspelt"} {
+		s.awaitBlocker("w", name+": it may be the object of a manifest that is faulty")
+		assert.Equal(t, map[string]string{"k": "v"}, s.data(t, name))
+	}
+
+	s.put("w", byDefault)
+	s.awaitGone(configMap("homeless", ""))
+	s.awaitGone(configMap("misspelt", ""))
+}
+
 func TestObjectRecordedInARetiredVersionIsPruned(t *testing.T) {
 	s := shared(t)
 	s.put("crd", byDefault, widgetCRD)
