@@ -59,17 +59,19 @@ func (p *pass) confirmFleet(ctx context.Context) (fleet, error) {
 // during this pass, which may be long, or lack one, whose grace has then yet to start.
 func (p *pass) wantedByWatch(key manifest.Key, defined schema.GroupKind) bool {
 	latest := fleet(slices.DeleteFunc(p.works.List(p.namespace), func(work *hubWork) bool { return work.DeletionTimestamp != nil }))
-	heir, _ := latest.heir(key)
+	heir, _ := latest.heir(key, false)
 	return heir != nil || latest.tenant(key, defined) != nil
 }
 
 // heir returns a Work that lists the object, if possible one that will take it.
-func (f fleet) heir(key manifest.Key) (work *hubWork, takes bool) {
+func (f fleet) heir(key manifest.Key, coOwned bool) (work *hubWork, takes bool) {
 	for _, candidate := range f {
 		if !candidate.wants(key) {
 			continue
 		}
-		if strategy := candidate.Spec.ApplyStrategy; strategy.Type != placement.ReportDiff || strategy.WhenToTakeOver != placement.TakeOverNever {
+		strategy := candidate.Spec.ApplyStrategy
+		mayOwn := strategy.Type != placement.ReportDiff || strategy.WhenToTakeOver != placement.TakeOverNever
+		if mayOwn && (!coOwned || strategy.AllowCoOwnership) {
 			return candidate, true
 		}
 		work = candidate

@@ -199,7 +199,7 @@ func (p *pruning) removeOne(ctx context.Context, r *removal) error {
 
 func (p *pruning) meetFate(ctx context.Context, r *removal, key manifest.Key, objects dynamic.ResourceInterface, live *unstructured.Unstructured) (fate, error) {
 	owners := manifest.OwnersOf(live, p.record.UID)
-	heir, takes := p.fleet.heir(key)
+	heir, takes := p.fleet.heir(key, len(owners.Others) > 0)
 	defined := manifest.DefinedKind(live.Object)
 	tenant := p.fleet.tenant(key, defined)
 	fate := circumstances{

@@ -106,7 +106,10 @@ func TestCoOwnedObjectIsSharedOnlyIfAllowedAndNeverDeleted(t *testing.T) {
 
 	s.put("rival", sharing, child)
 	assert.Contains(t, s.awaitReasons("rival", placement.FailedToTakeOver)[0].Conditions[0].Message, "belongs to Work "+s.workKey("w").Name)
-	for _, name := range []string{"rival", "w"} {
+
+	// A Work that refuses co-owned objects is no heir to wait for.
+	s.put("rival", byDefault, child)
+	for _, name := range []string{"w", "rival"} {
 		s.deleteWork(name)
 		s.awaitWorkGone(name)
 	}
