@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -104,10 +105,32 @@ func (a *attempt) refuseIfDifferent(ctx context.Context) *outcome {
 	return refusal
 }
 
+// rival is another AppliedWork and its Work. Both grow with their objects, so a pass reads each once at most.
+type rival struct {
+	record func() (*placement.AppliedWork, error)
+	work   func() (*hubWork, error)
+}
+
+func (p *pass) rivalNamed(ctx context.Context, name string) rival {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.rivals[name]; !known {
+		p.rivals[name] = rival{
+			record: sync.OnceValues(func() (*placement.AppliedWork, error) {
+				var record placement.AppliedWork
+				return &record, client.IgnoreNotFound(p.member.Get(ctx, client.ObjectKey{Name: name}, &record))
+			}),
+			work: sync.OnceValues(func() (*hubWork, error) { return p.readWork(ctx, name) }),
+		}
+	}
+	return p.rivals[name]
+}
+
 // tenureOf trusts the watch only when it says that the object is held. Anything else is confirmed with the hub.
 func (p *pass) tenureOf(ctx context.Context, owner metav1.OwnerReference, key manifest.Key) (tenure, error) {
-	var record placement.AppliedWork
-	if err := p.member.Get(ctx, client.ObjectKey{Name: owner.Name}, &record); client.IgnoreNotFound(err) != nil {
+	other := p.rivalNamed(ctx, owner.Name)
+	record, err := other.record()
+	if err != nil {
 		return holding, fmt.Errorf("reading AppliedWork %s: %w", owner.Name, err)
 	}
 	if record.UID != owner.UID {
@@ -117,7 +140,7 @@ func (p *pass) tenureOf(ctx context.Context, owner metav1.OwnerReference, key ma
 	if record.Spec.WorkNamespace != p.namespace || cached != nil && cached.wants(key) {
 		return holding, nil
 	}
-	switch work, err := p.readWork(ctx, owner.Name); {
+	switch work, err := other.work(); {
 	case err != nil:
 		return holding, err
 	case work == nil:

@@ -58,6 +58,7 @@ type pass struct {
 	wroteCRD atomic.Bool
 	mu       sync.Mutex
 	watching map[placed.Ref]bool
+	rivals   map[string]rival
 	next     time.Time
 }
 
@@ -120,7 +121,7 @@ func (a *applier) newPass(work *hubWork) *pass {
 	a.interested.Delete(work.Name)
 	return &pass{
 		applier: a, memory: m, work: work, log: a.log.WithValues("work", work.Name),
-		started: time.Now(), edition: a.edits.Load(), watching: map[placed.Ref]bool{},
+		started: time.Now(), edition: a.edits.Load(), watching: map[placed.Ref]bool{}, rivals: map[string]rival{},
 	}
 }
 

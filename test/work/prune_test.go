@@ -2,7 +2,10 @@ package work
 
 import (
 	"fmt"
+	"net/http"
+	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -218,6 +221,33 @@ func TestObjectMovesBetweenWorksWithinTheGrace(t *testing.T) {
 	assert.Equal(t, uid, s.live(t, configMap("a", "")).GetUID())
 	assert.Equal(t, []string{"third"}, s.owners(t, configMap("a", "")))
 	assert.Equal(t, map[string]string{"third": "v"}, s.data(t, "a"))
+}
+
+func TestMovingManyObjectsReadsTheirFormerWorkOnce(t *testing.T) {
+	needControlPlanes(t)
+	s := private(t, own, upstream)
+	var reads atomic.Int32
+	interpose(t, s.hubKubeconfig, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if r.Method == http.MethodGet && path.Base(r.URL.Path) == s.workKey("first").Name {
+			reads.Add(1)
+		}
+		forward.ServeHTTP(w, r)
+	})
+	s.manager.Options.Args = append(s.manager.Options.Args, "--prune-grace=1h")
+	s.start()
+	var manifests []string
+	for i := range 20 {
+		manifests = append(manifests, configMap(fmt.Sprint("c", i), ""))
+	}
+	s.put("first", byDefault, manifests...)
+	s.awaitApplied("first")
+	s.put("first", byDefault)
+	s.awaitApplied("first")
+
+	reads.Store(0)
+	s.put("second", byDefault, manifests...)
+	s.awaitApplied("second")
+	assert.EqualValues(t, 1, reads.Load())
 }
 
 func TestBlockedDeletionHoldsTheWorkAndNamesTheBlocker(t *testing.T) {
