@@ -21,11 +21,12 @@ var errOutdated = errors.New("the hub has moved on")
 
 // confirmFleet asks the hub what is wanted right now. Nothing is removed on the word of a watch, which may have stalled.
 func (p *pass) confirmFleet(ctx context.Context) (fleet, error) {
-	standing, _, err := p.membership.ask(ctx)
+	listed, err := hub.ListWorks(ctx, p.hub, p.namespace)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := hub.ListWorks(ctx, p.hub, p.namespace)
+	// This comes second, or the list could lack Works that went with a leave that we had not heard of.
+	standing, _, err := p.membership.ask(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package work
 import (
 	"net/http"
 	"os/exec"
+	"path"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -181,6 +182,37 @@ func TestMemberJoinsSendsHeartbeatsAndLeaves(t *testing.T) {
 	s.awaitWorkGone("later")
 	for _, name := range []string{"racing", "later"} {
 		assert.Equal(t, []string{name}, s.owners(t, configMap(name, "")))
+	}
+}
+
+func TestLeaveThatOvertakesAPruneDeletesNothing(t *testing.T) {
+	needControlPlanes(t)
+	s := private(t, upstream, own)
+	order := &cluster.InternalMemberCluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.hubNamespace, Name: s.memberName},
+		Spec:       cluster.Spec{State: cluster.Join, HeartbeatPeriodSeconds: 60},
+	}
+	require.NoError(t, s.hub.Client.Create(t.Context(), order))
+	// The hub orders the leave, and deletes a Work, just as a prune asks what is wanted.
+	var armed atomic.Bool
+	interpose(t, s.hubKubeconfig, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if path.Base(r.URL.Path) == "works" && !r.URL.Query().Has("watch") && armed.CompareAndSwap(true, false) {
+			assert.NoError(t, s.hub.Client.Patch(t.Context(), order, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"state":"Leave"}}`))))
+			assert.NoError(t, s.hub.Client.Delete(t.Context(), s.workStub("tenant")))
+		}
+		forward.ServeHTTP(w, r)
+	})
+	s.start()
+	s.put("base", byDefault, namespaceManifest, configMap("dropped", ""))
+	s.put("tenant", byDefault, insideNamespace)
+	s.awaitApplied("base")
+	s.awaitApplied("tenant")
+
+	armed.Store(true)
+	s.put("base", byDefault)
+	s.awaitWorkGone("tenant")
+	for _, manifest := range []string{namespaceManifest, insideNamespace, configMap("dropped", "")} {
+		assert.Nil(t, s.live(t, manifest).GetDeletionTimestamp())
 	}
 }
 
