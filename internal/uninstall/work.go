@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 	"github.com/podfitter/podfitter/internal/hub"
+	"github.com/podfitter/podfitter/internal/install"
 )
 
 // releaseWorks clears the finalizers of this member's Works, and of no other member's.
@@ -40,7 +43,8 @@ func (u *Uninstaller) releaseWorks(ctx context.Context) (found int, failures err
 			fmt.Fprintf(u.Out, "Found no Works in %s; if they are on another cluster, run this again with --hub-kubeconfig\n", namespace)
 		}
 		for _, work := range works {
-			if !controllerutil.ContainsFinalizer(&work, placement.Finalizer) {
+			// KubeFleet's agent uses the same finalizer and AppliedWorks, and may be what runs here.
+			if !controllerutil.ContainsFinalizer(&work, placement.Finalizer) || u.MemberName == "" && !writtenByUs(&work) {
 				continue
 			}
 			found++
@@ -53,4 +57,8 @@ func (u *Uninstaller) releaseWorks(ctx context.Context) (found int, failures err
 		}
 	}
 	return found, failures
+}
+
+func writtenByUs(work metav1.Object) bool {
+	return slices.ContainsFunc(work.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == install.Name })
 }

@@ -238,9 +238,21 @@ func TestApplierAloneAndCombinedOnItsOwnHubThenUninstalled(t *testing.T) {
 
 	binary, err := controlplane.Binary()
 	require.NoError(t, err)
-	output, err := exec.CommandContext(t.Context(), binary, "uninstall", "--kubeconfig="+own.Kubeconfig, "--member-name="+s.memberName).CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	uninstall := func(flags ...string) {
+		output, err := exec.CommandContext(t.Context(), binary, append([]string{"uninstall", "--kubeconfig=" + own.Kubeconfig}, flags...)...).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	}
+	// Another agent's Work has the same finalizer.
+	theirs := s.workStub("theirs")
+	theirs.Finalizers = []string{placement.Finalizer}
+	require.NoError(t, s.manager.Stop())
+	require.NoError(t, own.Client.Create(t.Context(), theirs, client.FieldOwner("someone")))
+	uninstall()
 	assert.Empty(t, s.work(t, "w").Finalizers)
+	assert.Equal(t, []string{placement.Finalizer}, s.work(t, "theirs").Finalizers)
+	uninstall("--member-name=" + s.memberName)
+	assert.Empty(t, s.work(t, "theirs").Finalizers)
+
 	s.deleteWork("w")
 	s.awaitWorkGone("w")
 	assert.Equal(t, "combined", s.data(t, "a")["k"])
