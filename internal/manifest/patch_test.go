@@ -105,6 +105,14 @@ func TestSecretValuesAreHidden(t *testing.T) {
 	require.NoError(t, err)
 	assert.ElementsMatch(t, []placement.Difference{{Path: "/data", ValueInHub: Redacted}, {Path: "/metadata/annotations/copy", ValueInMember: Redacted}}, differences)
 	assert.Equal(t, "denied: "+Redacted+" "+Redacted, d.Explain(errors.New("denied: hunter-two aHVudGVy")))
+
+	d = desired(t, `{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {k: "two\nlines"}}`)
+	assert.Equal(t, `denied: "`+Redacted+`"`, d.Explain(fmt.Errorf("denied: %q", "two\nlines")))
+
+	misspelt := stamped(t, `{apiVersion: v1, kind: Secret, metadata: {name: a}, type: Opaque, stringData: {k: hunter}, stringdata: {k: hunter}}`)
+	base := lastApplied(misspelt)
+	delete(base, "metadata")
+	assert.Equal(t, map[string]any{"apiVersion": "v1", "kind": "Secret", "type": "Opaque", "data": map[string]any{"k": ""}}, base)
 }
 
 func TestAvailability(t *testing.T) {

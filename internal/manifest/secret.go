@@ -4,7 +4,9 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -57,6 +59,10 @@ func withoutSecretValues(object *unstructured.Unstructured) *unstructured.Unstru
 		return object
 	}
 	object = object.DeepCopy()
+	// The API server drops any other field, such as a misspelt stringData.
+	maps.DeleteFunc(object.Object, func(field string, _ any) bool {
+		return !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable", "data"}, field)
+	})
 	data, _ := object.Object["data"].(map[string]any)
 	for key := range data {
 		data[key] = ""
@@ -94,7 +100,9 @@ func (d *Desired) Hide(text string) string {
 	var values []string
 	for _, encoded := range data {
 		if plain, _ := base64.StdEncoding.DecodeString(encoded); len(plain) >= shortestHidden {
-			values = append(values, encoded, string(plain))
+			// A message may quote a value, which changes one with line breaks or quotes.
+			quoted := strconv.Quote(string(plain))
+			values = append(values, encoded, string(plain), quoted[1:len(quoted)-1])
 		}
 	}
 	// One value may start with another.
