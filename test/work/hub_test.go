@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -214,6 +215,33 @@ func TestLeaveThatOvertakesAPruneDeletesNothing(t *testing.T) {
 	for _, manifest := range []string{namespaceManifest, insideNamespace, configMap("dropped", "")} {
 		assert.Nil(t, s.live(t, manifest).GetDeletionTimestamp())
 	}
+}
+
+func TestSecondReplicaWaitsAndThenFinishesWhatTheFirstBegan(t *testing.T) {
+	needControlPlanes(t)
+	s := private(t, own, upstream)
+	s.manager.Options.Args = append(s.manager.Options.Args, "--leader-elect", "--system-namespace="+s.namespace)
+	options := s.manager.Options
+	s.manager.Options.Args = slices.Concat(options.Args, []string{"--prune-grace=1h"})
+	s.start()
+	s.put("w", byDefault, configMap("kept", "k: v"), configMap("dropped", ""))
+	s.awaitApplied("w")
+	uid := s.live(t, configMap("kept", "")).GetUID()
+
+	// With its short grace, the follower would prune if it acted.
+	follower, err := s.member.StartManager(t.Context(), options)
+	require.NoError(t, err)
+	t.Cleanup(follower.Kill)
+	s.put("w", byDefault, configMap("kept", "k: v"))
+	s.awaitApplied("w")
+	time.Sleep(pastGrace)
+	assert.Equal(t, []string{"w"}, s.owners(t, configMap("dropped", "")))
+
+	s.manager.Kill()
+	s.edit(configMap("kept", ""), `{data: {k: drifted}}`)
+	s.awaitGone(configMap("dropped", ""))
+	s.awaitData("kept", map[string]string{"k": "v"})
+	assert.Equal(t, uid, s.live(t, configMap("kept", "")).GetUID())
 }
 
 func TestApplierAloneAndCombinedOnItsOwnHubThenUninstalled(t *testing.T) {
