@@ -112,7 +112,9 @@ func (a *applier) newPass(work *hubWork) *pass {
 		a.memories.Store(work.Name, m)
 	}
 	if m.written != nil {
-		if order, err := resourceversion.CompareResourceVersion(m.written.ResourceVersion, work.ResourceVersion); err == nil && order > 0 {
+		// Our writes make no new edition, so one that differs is news, even from a restored hub whose versions went back.
+		order, err := resourceversion.CompareResourceVersion(m.written.ResourceVersion, work.ResourceVersion)
+		if err == nil && order > 0 && sameEdition(m.written, work) {
 			work = m.written
 		} else if m.sent == nil {
 			m.written = nil
