@@ -1,6 +1,6 @@
 apiVersion: v2
 name: podfitter
-description: Injects auth-proxy sidecars and config hashes into pods at admission
+description: Auth-proxy sidecars, config rollouts, Elastic Agents and fleet Works in one operator
 type: application
 version: 0.1.0
 appVersion: 0.1.0
