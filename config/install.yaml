@@ -240,6 +240,8 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   replicas: 2
+  # The Service reaches a pod a moment after it is ready. This makes --wait and a rolling update wait for that.
+  minReadySeconds: 5
   strategy:
     rollingUpdate:
       maxSurge: 1

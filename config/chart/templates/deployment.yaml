@@ -13,6 +13,8 @@ metadata:
     {{- include "podfitter.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
+  # The Service reaches a pod a moment after it is ready. This makes --wait and a rolling update wait for that.
+  minReadySeconds: 5
   strategy:
     rollingUpdate:
       maxSurge: 1
