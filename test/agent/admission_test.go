@@ -57,7 +57,7 @@ func TestTheChartHasNothingOfTheFeatureWhileItIsOff(t *testing.T) {
 	}
 	t.Parallel()
 	render := func(values ...string) (text string) {
-		objects, err := renderChart(t.Context(), values...)
+		objects, err := controlplane.RenderChart(t.Context(), values...)
 		require.NoError(t, err)
 		for _, object := range objects {
 			text += fmt.Sprintln(object.Object)

@@ -7,20 +7,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/test/controlplane"
-	"github.com/podfitter/podfitter/tools/toolcache"
 )
 
 const (
@@ -29,6 +23,8 @@ const (
 	// quiet is how long something must not happen.
 	quiet   = 2 * rolloutDelay
 	timeout = 2 * time.Minute
+
+	agentOnly = "features={agent}"
 )
 
 var usualArgs = []string{"--features=agent", "--rollout-delay=" + rolloutDelay.String(), "--max-concurrent-rollouts=100"}
@@ -58,37 +54,8 @@ func start() (err error) {
 	if cluster, err = controlplane.Start(ctx, controlplane.Options{Kubelet: true, CertManager: true}); err != nil {
 		return err
 	}
-	if manager, err = cluster.NewManager(ctx, controlplane.ManagerOptions{Args: usualArgs}); err != nil {
-		return err
-	}
-	if err := applyRBAC(ctx); err != nil {
-		return err
-	}
-	return manager.Start(ctx)
-}
-
-func applyRBAC(ctx context.Context, values ...string) error {
-	objects, err := renderChart(ctx, append(values, "features={agent}")...)
-	if err != nil {
-		return err
-	}
-	rules := slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
-		return object.GroupVersionKind().Group != rbacv1.GroupName
-	})
-	return cluster.Apply(ctx, "", rules...)
-}
-
-func renderChart(ctx context.Context, values ...string) ([]*unstructured.Unstructured, error) {
-	helm, err := toolcache.Helm.Path(ctx)
-	if err != nil {
-		return nil, err
-	}
-	manifest, err := exec.CommandContext(ctx, helm, "template", install.Name, "../../config/chart", "--no-hooks",
-		"--namespace", install.DefaultSystemNamespace, "--set", strings.Join(values, ",")).Output()
-	if err != nil {
-		return nil, fmt.Errorf("rendering the chart: %w", err)
-	}
-	return controlplane.DecodeManifest(manifest)
+	manager, err = cluster.StartManager(ctx, controlplane.ManagerOptions{Args: usualArgs, Values: []string{agentOnly}})
+	return err
 }
 
 func needCluster(tb testing.TB) {

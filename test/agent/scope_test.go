@@ -32,9 +32,9 @@ func TestListedNamespacesAndCheckedReferencesUnderTheChartsRBAC(t *testing.T) {
 	tenant, outside := s.neighbour(), s.neighbour()
 	listed := s.namespace + "," + tenant.namespace
 	s.restartWith("--namespaces="+listed, "--agent-check-references")
-	t.Cleanup(func() { require.NoError(t, applyRBAC(context.Background())) })
+	t.Cleanup(func() { require.NoError(t, cluster.ApplyRBAC(context.Background(), agentOnly)) })
 	require.NoError(t, manager.Stop())
-	require.NoError(t, applyRBAC(t.Context(), "namespaces={"+listed+"}"))
+	require.NoError(t, cluster.ApplyRBAC(t.Context(), agentOnly, "namespaces={"+listed+"}"))
 	for _, name := range []string{"podfitter-agents", "podfitter-workloads"} {
 		require.NoError(t, cluster.Client.Delete(t.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 	}

@@ -2,7 +2,6 @@ package controlplane
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -11,12 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfitter/podfitter/internal/install"
-	"github.com/podfitter/podfitter/tools/toolcache"
 )
 
 const tokenLifetime = 30 * 24 * time.Hour // `make dev` may be left running
@@ -40,7 +37,7 @@ func (c *ControlPlane) managerToken(ctx context.Context, options ManagerOptions)
 	name, rules := install.Name, outsideCluster
 	if options.ClusterAdmin {
 		name, rules = "podfitter-admin", everything
-	} else if err := c.applyShippedRBAC(ctx); err != nil {
+	} else if err := c.ApplyRBAC(ctx, options.Values...); err != nil {
 		return "", err
 	}
 
@@ -58,20 +55,6 @@ func (c *ControlPlane) managerToken(ctx context.Context, options ManagerOptions)
 		return "", err
 	}
 	return request.Status.Token, nil
-}
-
-func (c *ControlPlane) applyShippedRBAC(ctx context.Context) error {
-	path, err := toolcache.InCheckout("config", "install.yaml")
-	if err != nil {
-		return err
-	}
-	objects, err := ReadManifest(path)
-	if err != nil {
-		return err
-	}
-	return c.Apply(ctx, "", slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
-		return object.GroupVersionKind().Group != rbacv1.GroupName
-	})...)
 }
 
 // grant returns once the API server, which caches RBAC, honours the rules.

@@ -44,8 +44,9 @@ type ManagerOptions struct {
 	Launcher []string
 	// WebhookURL is what the manager registers; by default, its own address. Replicas must share one.
 	WebhookURL string
-	// ClusterAdmin lifts the limits of the RBAC rules in config/install.yaml,
-	// for flags that the chart's defaults do not cover.
+	// Values are the chart's, as for helm --set. The manager gets the RBAC rules that they render.
+	Values []string
+	// ClusterAdmin lifts the limits of those rules.
 	ClusterAdmin bool
 }
 
