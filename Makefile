@@ -9,6 +9,7 @@ export PODFITTER_BINARY := $(CURDIR)/bin/podfitter
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE ?= podfitter:$(VERSION)
 BASE_IMAGE ?= scratch
+FUZZ_TIME ?= 30s
 
 LDFLAGS = -X main.version=$(VERSION)
 MODULES := . $(patsubst %/go.mod,%,$(wildcard tools/*/go.mod))
@@ -57,6 +58,17 @@ e2e-tools: ## Fetch all that e2e needs besides the node image, for running it of
 .PHONY: bench
 bench: build ## Measure podfitter (BENCH_FLAGS go to test/bench)
 	go run ./test/bench $(BENCH_FLAGS)
+
+.PHONY: soak
+soak: build ## Churn pods and config against two replicas while breaking things (SOAK_FLAGS go to go test)
+	@$(TOOLPATH) $(CONTROL_PLANE) helm >/dev/null
+	go test -count=1 -timeout=0 -tags=soak -v ./test/soak $(SOAK_FLAGS)
+
+.PHONY: fuzz
+fuzz: ## Run each fuzz target for FUZZ_TIME
+	@git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz\w*).*| \1|' | while read -r package target; do \
+		go test ./$$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME); \
+	done
 
 .PHONY: image
 image: ## Build the container image IMAGE on BASE_IMAGE

@@ -30,6 +30,7 @@ type featureOptions struct {
 	proxyImage string
 	rollouts   rolloutreconciler.Policy
 	agent      agentOptions
+	cni        cniOptions
 }
 
 func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
@@ -41,6 +42,7 @@ func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&o.rollouts.MaxConcurrent, "max-concurrent-rollouts", o.rollouts.MaxConcurrent, "Most rollouts under way in the cluster")
 	flags.DurationVar(&o.rollouts.StuckAfter, "rollout-stuck-after", o.rollouts.StuckAfter, "How long a rollout without progress counts towards that limit")
 	o.agent.addFlags(flags)
+	o.cni.addFlags(flags)
 }
 
 func (o *featureOptions) validate() error {
@@ -65,7 +67,6 @@ func (o *featureOptions) setUp(mgr manager.Manager, features install.Features, s
 		Policy: o.rollouts, Scope: scope, Guard: guard, Board: rollout.NewBoard(), Catalog: sidecar.NewCatalog(),
 		Cluster: watched.NewCluster(live, scope.Namespaces), Index: workload.NewIndex(o.ownerKinds, live),
 	}
-	shared.Index.Follow(shared.Cluster, scope, features)
 	pods := &webhooks.PodHandler{Scope: scope, Index: shared.Index, Ready: shared.Cluster.WaitUntilFilled, Log: mgr.GetLogger().WithName("admission")}
 
 	if features.AuthProxy {
@@ -87,8 +88,21 @@ func (o *featureOptions) setUp(mgr manager.Manager, features install.Features, s
 			return err
 		}
 	}
+	if features.CNIConfig {
+		mutator, err := o.cni.setUp(mgr, shared.Cluster, scope)
+		if err != nil {
+			return err
+		}
+		pods.Mutators = append(pods.Mutators, mutator)
+	}
+	if features.Rolls() {
+		shared.Index.Follow(shared.Cluster, scope, features)
+		if err := rolloutreconciler.Setup(mgr, shared); err != nil {
+			return err
+		}
+	}
 	mgr.GetWebhookServer().Register(install.PodWebhookPath, pods)
-	return errors.Join(rolloutreconciler.Setup(mgr, shared), mgr.Add(shared.Cluster), mgr.AddReadyzCheck("objects", shared.Cluster.Ready))
+	return errors.Join(mgr.Add(shared.Cluster), mgr.AddReadyzCheck("objects", shared.Cluster.Ready))
 }
 
 func (o *featureOptions) setUpAuthProxy(mgr manager.Manager, shared rolloutreconciler.Options) error {

@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("podfitter {{.Version}}\n")
+	root.AddCommand(nodeCommands()...)
 	root.AddCommand(newManagerCommand(), newUninstallCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",

@@ -49,8 +49,8 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	if err != nil {
 		return err
 	}
-	if o.features.OnlyWork() {
-		return runApplier(signalled, config, o)
+	if !o.features.Admits() {
+		return runWithoutAdmission(signalled, config, o)
 	}
 	registering := registration.Options{Scope: o.scope, URL: o.webhookURL, OnUninstall: func() {
 		slog.Info("Stopping, because podfitter is being uninstalled")
@@ -91,6 +91,7 @@ func runManager(signalled context.Context, o *managerOptions) error {
 		mgr.AddReadyzCheck("shutdown", server.notDraining),
 		o.feature.setUp(mgr, o.features, o.scope, guard),
 		o.work.setUp(mgr, o.features),
+		o.policy.setUp(mgr, o.features, o.scope),
 	)
 	if err != nil {
 		return err
@@ -105,6 +106,28 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	})
 	slog.Info("Starting podfitter", "version", buildVersion(), "features", o.features.String(), "certSource", o.certificate.Source)
 	return mgr.Start(running)
+}
+
+// runWithoutAdmission reads no certificate: its metrics are served with one that it makes up.
+func runWithoutAdmission(ctx context.Context, config *rest.Config, o *managerOptions) error {
+	mgr, err := newManager(config, o, registration.Options{}, nil, []func(*tls.Config){func(config *tls.Config) {
+		config.MinVersion, config.NextProtos = tls.VersionTLS12, []string{"http/1.1"}
+	}})
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		// An unreachable hub does not make it unready: a restart or a stalled rollout would not help.
+		mgr.AddReadyzCheck("ping", healthz.Ping),
+		o.work.setUp(mgr, o.features),
+		o.policy.setUp(mgr, o.features, o.scope),
+	)
+	if err != nil {
+		return err
+	}
+	slog.Info("Starting podfitter", "version", buildVersion(), "features", o.features.String())
+	return mgr.Start(ctx)
 }
 
 func newManager(config *rest.Config, o *managerOptions, registering registration.Options, server webhook.Server, tlsOptions []func(*tls.Config)) (manager.Manager, error) {

@@ -38,6 +38,7 @@ type managerOptions struct {
 	log     logOptions
 	feature featureOptions
 	work    workOptions
+	policy  policyOptions
 
 	// complete derives these from webhookAddress.
 	webhookHost string
@@ -69,6 +70,7 @@ func (o *managerOptions) addFlags(flags *pflag.FlagSet) {
 	o.log.addFlags(flags)
 	o.feature.addFlags(flags)
 	o.work.addFlags(flags)
+	o.policy.addFlags(flags)
 }
 
 // complete checks the flags, and fills in what follows from them.
@@ -76,7 +78,7 @@ func (o *managerOptions) complete(flags *pflag.FlagSet) error {
 	if err := o.completeScope(); err != nil {
 		return err
 	}
-	if err := o.work.complete(flags, o.features, o.scope); err != nil {
+	if err := errors.Join(o.work.complete(flags, o.features, o.scope), o.policy.complete(flags, o.features, o.scope), o.feature.cni.complete(flags, o.features, o.scope)); err != nil {
 		return err
 	}
 	service := install.Name + "." + o.scope.SystemNamespace + ".svc"

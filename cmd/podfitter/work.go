@@ -1,17 +1,12 @@
 package main
 
 import (
-	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
@@ -63,21 +58,4 @@ func (o *workOptions) setUp(mgr manager.Manager, features install.Features) erro
 		return err
 	}
 	return work.Setup(mgr, o.Options)
-}
-
-// runApplier is the manager with the work feature alone. It has no part in admission,
-// and so reads no certificate: its metrics are served with one that it makes up.
-func runApplier(ctx context.Context, config *rest.Config, o *managerOptions) error {
-	mgr, err := newManager(config, o, registration.Options{}, nil, []func(*tls.Config){func(config *tls.Config) {
-		config.MinVersion, config.NextProtos = tls.VersionTLS12, []string{"http/1.1"}
-	}})
-	if err != nil {
-		return err
-	}
-	// An unreachable hub does not make it unready: a restart or a stalled rollout would not help.
-	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), o.work.setUp(mgr, o.features)); err != nil {
-		return err
-	}
-	slog.Info("Starting podfitter", "version", buildVersion(), "features", o.features.String(), "member", o.work.MemberName)
-	return mgr.Start(ctx)
 }

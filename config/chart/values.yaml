@@ -58,6 +58,19 @@ log:
 
 # More flags for `podfitter manager`.
 extraArgs: []
+# Variables for it, such as AWS_REGION or OTEL_EXPORTER_OTLP_ENDPOINT.
+env: []
+# For its ServiceAccount, such as eks.amazonaws.com/role-arn.
+serviceAccountAnnotations: {}
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap that Grafana's sidecar loads.
+  dashboard: false
+  # For all three, so that Prometheus or Grafana selects them.
+  labels: {}
 
 replicas: 2
 # Memory grows with the number of pods and workloads, so there is no default limit.

@@ -8,16 +8,24 @@ import (
 
 // Features says which parts of podfitter are on. It is the value of the --features flag.
 type Features struct {
-	AuthProxy  bool
-	ConfigHash bool
-	Agent      bool
-	Work       bool
+	AuthProxy       bool
+	ConfigHash      bool
+	Agent           bool
+	Work            bool
+	PolicyEndpoints bool
+	CNIConfig       bool
 }
 
 // Stamps reports whether any pods get a config hash. Without ConfigHash, only those of Agents do.
 func (f *Features) Stamps() bool { return f.ConfigHash || f.Agent }
 
-// OnlyWork reports whether the Work applier runs alone, and so without webhooks.
+// Rolls reports whether workloads are followed, and their stale pods replaced.
+func (f *Features) Rolls() bool { return f.AuthProxy || f.Stamps() }
+
+// Admits reports whether there is a pod webhook, and so a serving certificate.
+func (f *Features) Admits() bool { return f.Rolls() || f.CNIConfig }
+
+// OnlyWork reports whether the Work applier runs alone, under a Lease of its own.
 func (f *Features) OnlyWork() bool { return *f == Features{Work: true} }
 
 type featureSwitch struct {
@@ -26,7 +34,10 @@ type featureSwitch struct {
 }
 
 func (f *Features) switches() []featureSwitch {
-	return []featureSwitch{{"auth-proxy", &f.AuthProxy}, {"config-hash", &f.ConfigHash}, {"agent", &f.Agent}, {"work", &f.Work}}
+	return []featureSwitch{
+		{"auth-proxy", &f.AuthProxy}, {"config-hash", &f.ConfigHash}, {"agent", &f.Agent}, {"work", &f.Work},
+		{"policy-endpoints", &f.PolicyEndpoints}, {"cni-config", &f.CNIConfig},
+	}
 }
 
 // Set replaces the features with those in a comma-separated list.

@@ -19,7 +19,7 @@ func TestFeaturesFlag(t *testing.T) {
 	}
 
 	var features Features
-	assert.EqualError(t, features.Set("auth-proxy,authproxy"), `unknown feature "authproxy": choose from auth-proxy, config-hash, agent, work`)
+	assert.EqualError(t, features.Set("auth-proxy,authproxy"), `unknown feature "authproxy": choose from auth-proxy, config-hash, agent, work, policy-endpoints, cni-config`)
 	assert.EqualError(t, features.Set(" , "), "name at least one feature")
 	assert.Zero(t, features)
 }

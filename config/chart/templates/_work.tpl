@@ -1,8 +1,3 @@
-{{/* The features of the manager's pods. The Work applier has its own. Empty if there are none. */}}
-{{- define "podfitter.admissionFeatures" -}}
-{{ without .Values.features "work" | join "," }}
-{{- end }}
-
 {{/* Ends a container's args, and mounts the hub's kubeconfig. Without a subPath, a changed Secret reaches the pod. */}}
 {{- define "podfitter.hubAccess" -}}
 {{- if (.Values.work).hubKubeconfigSecret -}}

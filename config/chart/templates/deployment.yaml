@@ -1,4 +1,4 @@
-{{- if include "podfitter.admissionFeatures" . -}}
+{{- if include "podfitter.managerFeatures" . -}}
 {{- $agentCA := and (has "agent" .Values.features) (.Values.agent).caSecret }}
 {{- $ownerKinds := list }}
 {{- range .Values.ownerKinds }}
@@ -56,7 +56,7 @@ spec:
           {{- include "podfitter.container" . | nindent 10 }}
           args:
             - manager
-            - --features={{ include "podfitter.admissionFeatures" . }}
+            - --features={{ include "podfitter.managerFeatures" . }}
             - --system-namespace={{ .Release.Namespace }}
             {{- with .Values.namespaces }}
             - --namespaces={{ join "," . }}
@@ -80,6 +80,10 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          {{- with .Values.env }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           ports:
             - name: webhook
               containerPort: 9443

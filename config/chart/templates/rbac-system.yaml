@@ -1,4 +1,4 @@
-{{- if include "podfitter.admissionFeatures" . -}}
+{{- if include "podfitter.managerFeatures" . -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -6,6 +6,10 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "podfitter.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccountAnnotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -15,6 +19,7 @@ metadata:
   labels:
     {{- include "podfitter.labels" . | nindent 4 }}
 rules:
+  {{- if include "podfitter.admissionFeatures" . }}
   # RBAC cannot limit create by name.
   - apiGroups: [""]
     resources: [secrets]
@@ -28,6 +33,7 @@ rules:
     resources: [secrets]
     resourceNames: [podfitter-issued-cert]
     verbs: [list, watch]
+  {{- end }}
   {{- end }}
   {{- if or (has "config-hash" .Values.features) (has "agent" .Values.features) }}
   - apiGroups: [""]
@@ -59,6 +65,8 @@ roleRef:
   name: podfitter
 subjects:
   {{- include "podfitter.serviceAccount" . | nindent 2 }}
+{{- end }}
+{{- if include "podfitter.admissionFeatures" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

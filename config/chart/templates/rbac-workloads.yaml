@@ -1,4 +1,4 @@
-{{- if include "podfitter.admissionFeatures" . -}}
+{{- if include "podfitter.rolloutFeatures" . -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

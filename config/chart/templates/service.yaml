@@ -1,4 +1,4 @@
-{{- if include "podfitter.admissionFeatures" . -}}
+{{- if include "podfitter.managerFeatures" . -}}
 apiVersion: v1
 kind: Service
 metadata:
