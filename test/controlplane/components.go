@@ -64,7 +64,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, etcdURL string) error
 	if err := c.writeCredentials(host, "https://"+address); err != nil {
 		return err
 	}
-	server, err := c.run(ctx, toolcache.APIServer,
+	c.apiServer, err = c.run(ctx, toolcache.APIServer,
 		"--etcd-servers="+etcdURL,
 		"--bind-address="+host,
 		"--secure-port="+port,
@@ -95,9 +95,22 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, etcdURL string) error
 	if c.Client, err = NewClient(c.Config); err != nil {
 		return err
 	}
-	return server.waitUntil(ctx, func(ctx context.Context) error {
-		return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
-	})
+	return c.apiServer.waitUntil(ctx, c.apiServerReady)
+}
+
+func (c *ControlPlane) apiServerReady(ctx context.Context) error {
+	return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+}
+
+// RestartAPIServer kills the API server, and returns once a new one is ready at the same address.
+func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
+	c.apiServer.kill()
+	next, err := c.run(ctx, toolcache.APIServer, c.apiServer.cmd.Args[1:]...)
+	if err != nil {
+		return err
+	}
+	c.apiServer = next
+	return next.waitUntil(ctx, c.apiServerReady)
 }
 
 // writeCredentials writes the files that the API server reads, and the administrator's kubeconfig.

@@ -61,6 +61,7 @@ type ControlPlane struct {
 	Kubectl string
 
 	dir               string
+	apiServer         *process
 	controllerManager *process
 
 	mu       sync.Mutex
