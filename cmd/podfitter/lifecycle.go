@@ -10,6 +10,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/podfitter/podfitter/webhooks/intake"
 )
 
 // settleTime covers an API server that sees a webhook configuration just after we do.
@@ -50,9 +52,11 @@ func readyOnce(conditions ...func() error) healthz.Checker {
 type drainingServer struct {
 	webhook.Server
 	draining atomic.Bool
+	intake   intake.Limits
 }
 
 func (s *drainingServer) Register(path string, hook http.Handler) {
+	hook = s.intake.Guard(hook)
 	s.Server.Register(path, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close")
