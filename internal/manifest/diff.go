@@ -39,7 +39,7 @@ func Diff(hub, member *unstructured.Unstructured) ([]placement.Difference, error
 			}
 			return Shorten(fmt.Sprint(value), maxValueBytes)
 		}
-		difference := placement.Difference{Path: operation.Path}
+		difference := placement.Difference{Path: Shorten(operation.Path, maxValueBytes)}
 		if operation.Type != jsondiff.OperationAdd {
 			difference.ValueInHub = show(operation.OldValue)
 		}

@@ -13,7 +13,11 @@ import (
 	"k8s.io/client-go/rest"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	"github.com/podfitter/podfitter/internal/jsonshape"
 )
+
+// maxDepth is far beyond any CRD's schema. Comparing and merging cost the square of the depth.
+const maxDepth = 256
 
 // Kinds that get special treatment.
 var (
@@ -69,6 +73,8 @@ func Parse(raw []byte) Manifest {
 	switch {
 	case decodeErr != nil:
 		m.Err = fmt.Errorf("not a Kubernetes object: %w", decodeErr)
+	case jsonshape.Of(raw).Depth > maxDepth:
+		m.Err = fmt.Errorf("it is nested more than %d levels deep", maxDepth)
 	case versionErr != nil || len(validation.IsDNS1123Label(m.Version)) > 0 || m.Group != "" && len(validation.IsDNS1123Subdomain(m.Group)) > 0:
 		m.Err = fmt.Errorf("apiVersion %q is not of the form group/version", header.APIVersion)
 	case m.Kind == "":
