@@ -43,7 +43,7 @@ func (a Agent) renderConfig(in Inputs) ([]byte, error) {
 		}
 		generated["outputs"] = outputs
 	}
-	return yaml.Marshal(overlay(generated, in.Config))
+	return yaml.JSONToYAML(appendFlow(nil, overlay(generated, in.Config)))
 }
 
 // literal keeps the agent from reading part of a value as a variable.

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	strictyaml "go.yaml.in/yaml/v3"
 	yamlstream "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 )
@@ -31,7 +30,6 @@ var (
 	errTooDeep  = fmt.Errorf("it is nested more than %d levels deep", maxConfigDepth)
 	// plainDottedKey leaves out [a.b] and ${a.b}, whose dots are not nesting.
 	plainDottedKey = regexp.MustCompile(`^[^.\[{]+(\.[^.\[{]+)+$`)
-	lineNumber     = regexp.MustCompile(`line \d+`)
 )
 
 // ParseSettings reads YAML that comes from a Secret, so its errors quote none of it.
@@ -46,10 +44,16 @@ func ParseSettings(text []byte) (Settings, error) {
 		if errors.Is(err, io.EOF) {
 			return settings, nil
 		}
-		// YAML 1.1, which the agent reads, gives the values. The other parser notices repeated keys.
-		data, convertErr := yaml.YAMLToJSON(document)
-		if err := errors.Join(err, convertErr, strictyaml.Unmarshal(document, new(any))); err != nil {
-			return nil, errors.New(strings.TrimSpace("it is not valid YAML, or repeats a key " + located(err)))
+		if err != nil {
+			return nil, invalidYAML(err)
+		}
+		if err := vetYAML(document); err != nil {
+			return nil, err
+		}
+		// YAML 1.1, which the agent reads, gives the values.
+		data, err := yaml.YAMLToJSON(document)
+		if err != nil {
+			return nil, invalidYAML(err)
 		}
 		parsed, err := settingsFromJSON(data)
 		switch {
@@ -63,13 +67,6 @@ func ParseSettings(text []byte) (Settings, error) {
 			settings = parsed
 		}
 	}
-}
-
-func located(err error) string {
-	if line := lineNumber.FindString(err.Error()); line != "" {
-		return "(" + line + ")"
-	}
-	return ""
 }
 
 func settingsFromJSON(data []byte) (Settings, error) {
