@@ -122,15 +122,21 @@ func (c *Contents) OnChange(listener func(namespace string, object Object)) {
 
 // Current reports whether the API server holds what this set holds of the object.
 func (c *Contents) Current(ctx context.Context, live client.Reader, namespace string, object Object) (bool, error) {
+	_, current, err := c.CurrentVersion(ctx, live, namespace, object)
+	return current, err
+}
+
+// CurrentVersion is Current, with the object's resource version. That is empty if there is no object.
+func (c *Contents) CurrentVersion(ctx context.Context, live client.Reader, namespace string, object Object) (version string, current bool, err error) {
 	var fetched client.Object = &corev1.ConfigMap{}
 	if object.Kind == Secret {
 		fetched = &corev1.Secret{}
 	}
-	err := live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: object.Name}, fetched)
+	err = live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: object.Name}, fetched)
 	if apierrors.IsNotFound(err) {
-		return c.get(namespace, object) == nil, nil
+		return "", c.get(namespace, object) == nil, nil
 	}
-	return err == nil && c.get(namespace, object).equal(Summarise(fetched)), err
+	return fetched.GetResourceVersion(), err == nil && c.get(namespace, object).equal(Summarise(fetched)), err
 }
 
 // HoldsSecret is Current for a Secret that is at hand. Nil stands for one that does not exist.

@@ -1,6 +1,7 @@
 package confighash
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -141,6 +142,7 @@ func (r *rules) matchesPattern(name string) bool {
 type parser struct {
 	namespace string
 	optIn     *OptIn
+	patterns  patternBudget
 }
 
 func (p *parser) problem(annotation, text string) {
@@ -205,7 +207,9 @@ func (p *parser) namesAndPatterns(r *rules, annotations map[string]string, key s
 			r.names = append(r.names, normalise(entry))
 		} else if strings.ContainsAny(entry, " \t") {
 			p.problem(key, fmt.Sprintf("lists %q, which is skipped: separate entries with commas", entry))
-		} else if pattern, err := regexp.Compile("(?i)^(?:" + entry + ")$"); err != nil {
+		} else if pattern, err := p.patterns.compile(entry); errors.Is(err, errTooComplex) {
+			p.problem(key, "has patterns that are skipped: "+err.Error())
+		} else if err != nil {
 			p.problem(key, fmt.Sprintf("lists %q, which is skipped: %v", entry, err))
 		} else {
 			r.patterns = append(r.patterns, pattern)

@@ -91,13 +91,22 @@ func (r *Reconciler) evict(ctx context.Context, pod *workload.Pod) error {
 }
 
 // confirm checks the grounds for a decision against the API server. A pod that another
-// replica admitted looks stale here for as long as this replica's tables lag behind.
-func (r *Reconciler) confirm(ctx context.Context, a *assessment, pod *workload.Pod) (bool, error) {
+// replica admitted looks stale here for as long as either replica's tables lag behind.
+func (r *Reconciler) confirm(ctx context.Context, a *assessment, pod *workload.Pod, last grounds) (present versions, confirmed bool, err error) {
+	present = versions{}
 	for _, object := range a.changed {
-		if current, err := r.stamper.Current(ctx, r.client, a.Namespace, object); !current {
-			return false, err
+		if present[object], confirmed, err = r.stamper.CurrentVersion(ctx, r.client, a.Namespace, object); !confirmed {
+			return nil, false, err
 		}
 	}
+	if corrected, err := r.correctStamps(ctx, a, last, present); corrected || err != nil {
+		return nil, false, err
+	}
+	confirmed, err = r.confirmPlansAndPod(ctx, a, pod)
+	return present, confirmed, err
+}
+
+func (r *Reconciler) confirmPlansAndPod(ctx context.Context, a *assessment, pod *workload.Pod) (bool, error) {
 	for _, plan := range a.behind {
 		live := plan.Resource.DeepCopyObject().(client.Object)
 		err := r.client.Get(ctx, client.ObjectKeyFromObject(live), live)

@@ -60,7 +60,7 @@ type situation struct {
 }
 
 func (s situation) decide() decision {
-	last := s.memory.lastRecord(s.Workload)
+	last := s.memory.lastRecord(s.Workload, s.now)
 	due, broken := s.duePods(), s.brokenPods()
 	if len(due) == 0 && !last.HeldSince.IsZero() && !s.Paused && s.policy.Mode == Apply {
 		last.HeldSince = time.Time{} // The change was undone; the next one gets a whole pause.

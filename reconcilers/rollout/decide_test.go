@@ -108,7 +108,7 @@ func TestDecide(t *testing.T) {
 
 		"a ReplicaSet":                         {changes{method(workload.ByEviction)}, "evict first"},
 		"a removed trigger is not rewritten":   {changes{removed}, "evict first"},
-		"nor if the record went with it":       {changes{removed, func(s *situation) { s.memory.record, s.Record = parseRecord(s.Record), "" }}, "evict first"},
+		"nor if the record went with it":       {changes{removed, func(s *situation) { s.memory.record, s.Record = parseRecord(s.Record, noon), "" }}, "evict first"},
 		"but it is for the next change":        {changes{removed, func(s *situation) { s.target = "C" }}, "trigger C.1"},
 		"an unready pod is evicted first":      {changes{removed, func(s *situation) { s.stale[1].Ready = false }}, "evict second"},
 		"eviction waits for the replacement":   {changes{removed, func(s *situation) { s.Replicas = 3 }}, "pending Evicting"},
@@ -174,10 +174,10 @@ func TestFlappingBacksOffAtAnyPace(t *testing.T) {
 func TestRecordFormat(t *testing.T) {
 	const stored = `{"v":1,"trigger":"abc.2","at":"2030-01-01T12:00:00Z","tries":2,"streak":4,"heldSince":"2030-01-01T12:00:00Z"}`
 	want := record{Version: 1, Trigger: "abc.2", At: noon, Tries: 2, Streak: 4, HeldSince: noon}
-	assert.Equal(t, want, parseRecord(stored))
+	assert.Equal(t, want, parseRecord(stored, noon))
 	assert.JSONEq(t, stored, want.String())
-	assert.Zero(t, parseRecord(`{"v":2,"trigger":"abc.2"}`))
-	assert.Zero(t, parseRecord(`edited by hand`))
+	assert.Zero(t, parseRecord(`{"v":2,"trigger":"abc.2"}`, noon))
+	assert.Zero(t, parseRecord(`edited by hand`, noon))
 }
 
 func TestSlotsAreBoundedAndStarveNobody(t *testing.T) {

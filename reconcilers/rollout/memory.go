@@ -23,6 +23,7 @@ type memory struct {
 	record    record
 	evictions evictions
 	trial     trial
+	grounds   grounds
 
 	// The tables lag behind podfitter's own writes. These say what they showed before each.
 	writtenVersion string
@@ -37,7 +38,7 @@ type memory struct {
 // observe starts and stops the clocks that coalesce changes.
 func (m *memory) observe(a *assessment, now time.Time) {
 	if len(a.stale) > 0 {
-		m.trial.observe(a, m.lastRecord(a.Workload), now)
+		m.trial.observe(a, m.lastRecord(a.Workload, now), now)
 	}
 	if !slices.ContainsFunc(a.stale, func(pod stalePod) bool { return pod.broken || pod.due() }) {
 		m.target, m.staleSince = "", time.Time{}
@@ -59,8 +60,8 @@ func (m memory) settledAt(delay time.Duration) time.Time {
 	return quiet
 }
 
-func (m memory) lastRecord(w *workload.Workload) record {
-	if stored := parseRecord(w.Record); stored != (record{}) && !stored.At.Before(m.record.At.Truncate(time.Millisecond)) {
+func (m memory) lastRecord(w *workload.Workload, now time.Time) record {
+	if stored := parseRecord(w.Record, now); stored != (record{}) && !stored.At.Before(m.record.At.Truncate(time.Millisecond)) {
 		return stored
 	}
 	return m.record

@@ -79,7 +79,7 @@ func (r *Reconciler) resumeRollouts() {
 	now := time.Now()
 	for _, key := range r.allUnits() {
 		if unit := r.index.Unit(key); unit != nil && unit.Record != "" {
-			a, progressAt := r.assess(unit), parseRecord(unit.Record).At
+			a, progressAt := r.assess(unit), parseRecord(unit.Record, now).At
 			if len(a.stale) > 0 {
 				for _, member := range a.upToDate() {
 					if member.Created.After(progressAt) {
@@ -153,11 +153,14 @@ func (r *Reconciler) act(ctx context.Context, key workload.Key, m *memory, s sit
 		return wait(time.Time{}, rollout.RolloutPending, fmt.Sprintf("waiting for one of the %d rollouts under way to finish", r.policy.MaxConcurrent)), nil
 	}
 
-	confirmed, err := r.confirm(ctx, s.assessment, d.pod)
+	present, confirmed, err := r.confirm(ctx, s.assessment, d.pod, m.grounds)
 	if confirmed {
 		err = r.replace(ctx, m, s, d)
 	}
 	if confirmed && err == nil {
+		if d.action == trigger {
+			m.grounds = groundsOf(s.assessment, d.record.Trigger, present)
+		}
 		d.wake = s.now.Add(r.policy.StuckAfter)
 		return d, nil
 	}

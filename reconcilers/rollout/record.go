@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"encoding/json"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +24,9 @@ const (
 	maxBackoff   = 10 * time.Minute
 	// Each quiet spell of this length takes one rollout off the streak.
 	streakDecay = 5 * time.Minute
+
+	// maxSkew is how far ahead an earlier leader's clock may have been.
+	maxSkew = time.Hour
 )
 
 // record is the value of workload.RecordAnnotation. It sits outside the pod template, so it
@@ -39,10 +43,14 @@ type record struct {
 	HeldSince time.Time `json:"heldSince,omitzero"`
 }
 
-// parseRecord reads anything that it does not understand as no record.
-func parseRecord(annotation string) record {
+// parseRecord reads anything that it does not understand, or cannot have written by now, as no record.
+func parseRecord(annotation string, now time.Time) record {
 	var r record
 	if annotation == "" || json.Unmarshal([]byte(annotation), &r) != nil || r.Version != recordVersion {
+		return record{}
+	}
+	plausible := func(t time.Time) bool { return t.IsZero() || t.Unix() > 0 && t.Before(now.Add(maxSkew)) }
+	if !plausible(r.At) || !plausible(r.HeldSince) || min(r.Tries, r.Streak) < 0 || max(r.Tries, r.Streak) > math.MaxInt32 {
 		return record{}
 	}
 	return r
@@ -99,6 +107,6 @@ func (r record) next(target, inTemplate string, tries int, now time.Time) record
 			attempt = max(attempt, earlierAttempt+1)
 		}
 	}
-	streak := max(r.Streak-int(now.Sub(r.At)/streakDecay), 0)
+	streak := max(r.Streak-int(max(now.Sub(r.At), 0)/streakDecay), 0)
 	return record{Trigger: target + "." + strconv.Itoa(attempt), At: now, Tries: tries + 1, Streak: streak + 1}
 }
