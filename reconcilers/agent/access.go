@@ -6,6 +6,7 @@ import (
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/internal/elasticagent"
@@ -26,6 +27,18 @@ func (p *pass) mayUse(ctx context.Context, client, server elasticagent.Agent) (b
 	if client.Namespace == server.Namespace || !p.Policy.CheckReferences && !server.AuthenticatesClients() {
 		return true, nil
 	}
+	return p.granted(ctx, client, keyOf(server))
+}
+
+// mayKnowOf reports whether an Agent may be told that a server does not exist.
+func (p *pass) mayKnowOf(ctx context.Context, client elasticagent.Agent, server types.NamespacedName) (bool, error) {
+	if client.Namespace == server.Namespace || !p.Policy.CheckReferences || !p.Scope.Watches(server.Namespace) {
+		return true, nil
+	}
+	return p.granted(ctx, client, server)
+}
+
+func (p *pass) granted(ctx context.Context, client elasticagent.Agent, server types.NamespacedName) (bool, error) {
 	v, err := p.review(ctx, client, server)
 	if v.allowed {
 		// A grant can be withdrawn, and RBAC is not watched.
@@ -34,9 +47,9 @@ func (p *pass) mayUse(ctx context.Context, client, server elasticagent.Agent) (b
 	return v.allowed, err
 }
 
-func (p *pass) review(ctx context.Context, client, server elasticagent.Agent) (verdict, error) {
+func (p *pass) review(ctx context.Context, client elasticagent.Agent, server types.NamespacedName) (verdict, error) {
 	user := "system:serviceaccount:" + client.Namespace + ":" + client.AccountName()
-	key := user + " " + keyOf(server).String()
+	key := user + " " + server.String()
 	if v, reviewed := p.reviews.Get(key); reviewed && p.now.Before(v.(verdict).until) {
 		return v.(verdict), nil
 	}
@@ -48,7 +61,7 @@ func (p *pass) review(ctx context.Context, client, server elasticagent.Agent) (v
 		},
 	}}
 	if err := p.client.Create(ctx, review); err != nil {
-		return verdict{}, fmt.Errorf("reviewing access to Agent %s: %w", keyOf(server), err)
+		return verdict{}, fmt.Errorf("reviewing access to Agent %s: %w", server, err)
 	}
 	lifetime := pollInterval / 2
 	if review.Status.Allowed {

@@ -131,7 +131,7 @@ func (p *pass) removeLeftovers(ctx context.Context) (errs error) {
 	return errs
 }
 
-// pause leaves the Secrets alone as well, and takes the workload out of the rollout reconciler's hands.
+// pause takes the workload out of the rollout reconciler's hands, before a renewal can roll it.
 func (p *pass) pause(ctx context.Context) error {
 	for _, kind := range workloadKinds {
 		if running := p.owned(p.agent, kind); running != nil && optedIn(running) {
@@ -140,7 +140,8 @@ func (p *pass) pause(ctx context.Context) error {
 			}
 		}
 	}
-	return holdf(agentv1.ReasonPaused, "nothing changes, and no certificate is renewed, until annotation %s is removed", agentv1.PauseAnnotation)
+	p.adviseOfUpkeep(p.renewInPlace(ctx))
+	return holdf(agentv1.ReasonPaused, "nothing changes, except that Fleet Server's certificate is renewed, until annotation %s is removed", agentv1.PauseAnnotation)
 }
 
 func optedIn(running client.Object) bool {

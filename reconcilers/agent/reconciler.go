@@ -119,6 +119,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 func (p *pass) run(ctx context.Context, invalid error) error {
 	if invalid != nil {
+		p.adviseOfUpkeep(p.renewInPlace(ctx))
 		return holdf(agentv1.ReasonInvalid, "%v", invalid)
 	}
 	p.advice = p.agent.Warnings()

@@ -26,11 +26,11 @@ func (p *pass) resolveServer(ctx context.Context) error {
 	}
 	key := p.agent.ServerKey()
 	server := p.agents.Get(key.Namespace, key.Name)
-	if server == nil {
-		return holdf(agentv1.ReasonReferencePending, "%s: there is no Agent %s in the namespaces that podfitter watches", serverField, key)
+	// A refusal reads the same whether or not the server exists.
+	allowed, err := p.mayKnowOf(ctx, p.agent, key)
+	if allowed && server != nil {
+		allowed, err = p.mayUse(ctx, p.agent, server.Agent)
 	}
-	allowed, err := p.mayUse(ctx, p.agent, server.Agent)
-	version, versionErr := elastic.ParseVersion(server.Status.Version)
 	switch {
 	case err != nil:
 		return err
@@ -38,6 +38,11 @@ func (p *pass) resolveServer(ctx context.Context) error {
 		p.lookAgain(pollInterval)
 		return holdf(agentv1.ReasonReferenceFailed, "%s: ServiceAccount %s may not get Agent %s; grant it that with a Role in namespace %s",
 			serverField, p.agent.AccountName(), key, key.Namespace)
+	case server == nil:
+		return holdf(agentv1.ReasonReferencePending, "%s: there is no Agent %s in the namespaces that podfitter watches", serverField, key)
+	}
+	version, versionErr := elastic.ParseVersion(server.Status.Version)
+	switch {
 	case !server.IsServer():
 		return holdf(agentv1.ReasonReferenceFailed, "%s: Agent %s does not have fleetServerEnabled", serverField, key)
 	case server.invalid != nil || versionErr != nil:

@@ -23,8 +23,14 @@ func (p *pass) upkeep(ctx context.Context, cause error) {
 			err = p.keepRunning(ctx, running)
 		}
 	}
+	if err != nil && err.Error() != cause.Error() {
+		p.adviseOfUpkeep(err)
+	}
+}
+
+func (p *pass) adviseOfUpkeep(err error) {
 	switch {
-	case err == nil || errors.Is(err, errNoNews) || err.Error() == cause.Error():
+	case err == nil || errors.Is(err, errNoNews):
 	case apierrors.IsConflict(err):
 		p.lookAgain(lagRetry)
 	default:

@@ -55,6 +55,10 @@ func TestListedNamespacesAndCheckedReferencesUnderTheChartsRBAC(t *testing.T) {
 	tenant.apply("uninvited", agentOf(s))
 	tenant.apply("nodes", agentOf(s)+"serviceAccountName: invited")
 	tenant.held("uninvited", agentv1.ReasonReferenceFailed, "ServiceAccount default may not get")
+	for account, reason := range map[string]string{"default": agentv1.ReasonReferenceFailed, "invited": agentv1.ReasonReferencePending} {
+		tenant.apply("guess-"+account, inFleet+deployment+"fleetServerRef: {name: absent, namespace: "+s.namespace+"}\nserviceAccountName: "+account)
+		tenant.held("guess-"+account, reason)
+	}
 	pod, old := tenant.pod("nodes"), s.roots("fleet-agent-http-certs-public")
 	assert.True(t, old.Equal(tenant.roots("nodes-agent-fleetserver-ca")))
 

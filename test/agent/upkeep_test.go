@@ -82,3 +82,30 @@ func TestARotationEndsWhileKibanaIsDead(t *testing.T) {
 	assert.True(t, others.Equal(s.roots("moving-agent-fleetserver-ca")), "its pod still connects to the other server")
 	assert.Equal(t, moving.UID, s.pods("moving")[0].UID)
 }
+
+func TestAPausedOrInvalidServersCertificateIsRenewedAsItIs(t *testing.T) {
+	s := alone(t)
+	invalid := s.neighbour()
+	s.restartWith("--agent-cert-validity=10s")
+	for _, scene := range []*scene{s, invalid} {
+		scene.apply("fleet", server+deployment)
+		scene.ready("fleet")
+	}
+	s.apply("fleet", server+deployment+"http: {tls: {selfSignedCertificate: {subjectAltNames: [{dns: new.example}]}}}", agentv1.PauseAnnotation, "true")
+	// A change of annotations alone does not pass the validator.
+	invalid.apply("fleet", server+deployment, agentv1.IssuerAnnotation, "not/an/issuer")
+	s.held("fleet", agentv1.ReasonPaused)
+	invalid.held("fleet", agentv1.ReasonInvalid)
+
+	revisions, rolled := s.revisions("fleet"), invalid.revisions("fleet")
+	for scene, old := range map[*scene]*certs.KeyPair{s: s.serving(), invalid: invalid.serving()} {
+		scene.eventually(func(c *assert.CollectT) {
+			assert.True(c, scene.serving().Certificate().NotAfter.After(old.Certificate().NotAfter))
+		})
+		assert.Equal(t, old.Hosts(), scene.serving().Hosts())
+		assert.True(t, scene.roots("fleet-agent-http-certs-public").Trusts(scene.serving(), time.Now()))
+	}
+	invalid.eventually(func(c *assert.CollectT) { assert.NotEqual(c, rolled, invalid.revisions("fleet")) })
+	s.await("fleet", agentv1.ConditionAdvisory, agentv1.ReasonCheckSpec, "restart it")
+	assert.Equal(t, revisions, s.revisions("fleet"))
+}
