@@ -3,17 +3,13 @@ package work
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,6 +27,9 @@ type removal struct {
 	blocker string
 	// postponed is the end of the grace of an object that would go with this one.
 	postponed time.Time
+	// leaving means that the object is on its way out, and awaited names such an object of a later wave.
+	leaving bool
+	awaited string
 
 	// These are set once the object has been looked at.
 	ref     *placed.Ref
@@ -47,6 +46,8 @@ type pruning struct {
 	wanted map[types.UID]bool
 	// unread has the manifests whose object could not be read, without their group, and without a namespace that is faulty.
 	unread map[manifest.Key]bool
+	// leaving names an object that those of the present wave must outlast.
+	leaving string
 	// bequests keeps two writes to an heir's record from conflicting.
 	bequests sync.Mutex
 }
@@ -56,7 +57,7 @@ func (p *pass) prune(ctx context.Context, list *manifest.List, items []*item) (b
 	stale := list.Stale(p.sortedEntries())
 	earlier := p.removals
 	p.removals = make(map[manifest.Key]*removal, len(stale))
-	var due []*removal
+	due := map[*removal]bool{}
 	for _, entry := range stale {
 		key := manifest.KeyOf(entry.Identifier)
 		r := earlier[key]
@@ -65,7 +66,7 @@ func (p *pass) prune(ctx context.Context, list *manifest.List, items []*item) (b
 		}
 		p.removals[key] = r
 		if p.isDue(ctx, r) {
-			due = append(due, r)
+			due[r] = true
 		}
 	}
 	if len(due) > 0 {
@@ -103,7 +104,7 @@ func (p *pass) isDue(ctx context.Context, r *removal) bool {
 	return seen.ChangedSince(r.seen, r.version) || r.edition != p.edition
 }
 
-func (p *pass) removeAll(ctx context.Context, due []*removal, items []*item) error {
+func (p *pass) removeAll(ctx context.Context, due map[*removal]bool, items []*item) error {
 	works, err := p.confirmFleet(ctx)
 	if err != nil {
 		return err
@@ -119,15 +120,12 @@ func (p *pass) removeAll(ctx context.Context, due []*removal, items []*item) err
 			shared.unread[withoutGroup(it.Key)] = true
 		}
 	}
-	var waves [manifest.LastWave + 1][]*removal
-	for _, r := range due {
-		wave := manifest.Wave(manifest.KeyOf(r.entry.Identifier).GroupKind)
-		waves[wave] = append(waves[wave], r)
-	}
-	for _, wave := range slices.Backward(waves[:]) {
+	for _, all := range slices.Backward(p.removalWaves()) {
+		// Those that waited for a later wave have their turn once it is gone.
+		wave := slices.DeleteFunc(slices.Clone(all), func(r *removal) bool { return !due[r] && (r.awaited == "" || r.awaited == shared.leaving) })
 		workqueue.ParallelizeUntil(ctx, concurrentObjects, len(wave), func(i int) {
 			r := wave[i]
-			r.edition, r.postponed = p.edition, time.Time{}
+			r.edition, r.postponed, r.awaited = p.edition, time.Time{}, ""
 			switch err := shared.removeOne(ctx, r); {
 			case err == nil:
 				r.backoff = backoff{at: r.postponed}
@@ -137,8 +135,23 @@ func (p *pass) removeAll(ctx context.Context, due []*removal, items []*item) err
 				r.blocker, r.backoff = err.Error(), r.backoff.longer()
 			}
 		})
+		if i := slices.IndexFunc(all, func(r *removal) bool { return r.leaving && !r.done }); i >= 0 && shared.leaving == "" {
+			shared.leaving = manifest.KeyOf(all[i].entry.Identifier).String()
+		}
 	}
 	return nil
+}
+
+// removalWaves keeps the record's order, so that a status names the same object each time.
+func (p *pass) removalWaves() [][]*removal {
+	waves := make([][]*removal, manifest.LastWave+1)
+	for _, entry := range p.sortedEntries() {
+		key := manifest.KeyOf(entry.Identifier)
+		if r, wave := p.removals[key], manifest.Wave(key.GroupKind); r != nil {
+			waves[wave] = append(waves[wave], r)
+		}
+	}
+	return waves
 }
 
 func withoutGroup(key manifest.Key) manifest.Key {
@@ -176,12 +189,14 @@ func (p *pruning) removeOne(ctx context.Context, r *removal) error {
 	objects := p.objects.Resource(resource.GroupVersionResource).Namespace(key.Namespace)
 	// A deleted object is read once more: it stays on record for as long as a finalizer holds it.
 	for range 2 {
+		r.leaving = true // unless it is found to stay
 		live, err := objects.Get(ctx, key.Name, metav1.GetOptions{})
 		if r.done = apierrors.IsNotFound(err); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 		r.version, r.blocker = live.GetResourceVersion(), ""
 		met, err := p.meetFate(ctx, r, key, objects, live)
+		r.leaving = met == deleted || met == terminating
 		if apierrors.IsConflict(err) {
 			return err
 		} else if err != nil {
@@ -195,79 +210,4 @@ func (p *pruning) removeOne(ctx context.Context, r *removal) error {
 		return nil
 	}
 	return watchErr
-}
-
-func (p *pruning) meetFate(ctx context.Context, r *removal, key manifest.Key, objects dynamic.ResourceInterface, live *unstructured.Unstructured) (fate, error) {
-	owners := manifest.OwnersOf(live, p.record.UID)
-	heir, takes := p.fleet.heir(key, len(owners.Others) > 0)
-	defined := manifest.DefinedKind(live.Object)
-	tenant := p.fleet.tenant(key, defined)
-	fate := circumstances{
-		owners: owners, applied: wasApplied(live), terminating: live.GetDeletionTimestamp() != nil,
-		stillListed: p.wanted[live.GetUID()] || p.work.wants(key), listed: heir != nil, taken: takes, hasTenant: tenant != nil,
-		indispensable: p.indispensable(key, defined),
-		comparing:     p.work.Spec.ApplyStrategy.Type == placement.ReportDiff, deleting: p.work.DeletionTimestamp != nil,
-	}.fate()
-
-	var err error
-	var action string
-	switch fate {
-	case forgotten:
-		r.done = true
-	case kept:
-	case terminating:
-		r.blocker = "it is terminating"
-		if finalizers := live.GetFinalizers(); len(finalizers) > 0 {
-			r.blocker += ", and waits for the finalizers " + strings.Join(finalizers, ", ")
-		}
-	case awaitsHeir:
-		r.blocker = fmt.Sprintf("Work %s lists it, and has not taken it over yet", heir.Name)
-	case inUse:
-		r.blocker = fmt.Sprintf("it holds objects that Work %s lists", tenant.Name)
-	case bequeathed:
-		action, err = "handed over", p.bequeath(ctx, r.entry, objects, live, tenant)
-		r.done = err == nil
-	case released:
-		_, err = setOwners(ctx, objects, live, owners.Rest())
-		action, r.done = "released", err == nil
-	case deleted:
-		if p.wantedByWatch(key, defined) {
-			return kept, nil // that edit brings another pass
-		}
-		if end := p.vacancies.graceEnd(key, defined); time.Now().Before(end) {
-			r.postponed = end
-			return kept, nil
-		}
-		// The version stands for the owners that were just checked. Some kinds would orphan their dependents by default.
-		action, err = "deleted", client.IgnoreNotFound(objects.Delete(ctx, key.Name, metav1.DeleteOptions{
-			Preconditions:     &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())},
-			PropagationPolicy: new(metav1.DeletePropagationBackground),
-		}))
-	}
-	if action != "" && err == nil {
-		p.noteChange(key, action)
-	}
-	return fate, err
-}
-
-// bequeath gives a Namespace or CRD to a Work with objects in it, which prunes it once nothing there is wanted.
-func (p *pruning) bequeath(ctx context.Context, entry placement.AppliedResource, objects dynamic.ResourceInterface, live *unstructured.Unstructured, tenant *hubWork) error {
-	p.bequests.Lock()
-	defer p.bequests.Unlock()
-	record := &placement.AppliedWork{}
-	if err := p.member.Get(ctx, client.ObjectKey{Name: tenant.Name}, record); err != nil {
-		return fmt.Errorf("it holds objects that Work %s lists, and cannot be handed over: %w", tenant.Name, err)
-	}
-	if record.DeletionTimestamp != nil || record.Spec.WorkNamespace != p.namespace {
-		return fmt.Errorf("it holds objects that Work %s lists, whose AppliedWork cannot take it", tenant.Name)
-	}
-	entry.UID = live.GetUID()
-	entries := slices.DeleteFunc(record.Status.AppliedResources, func(other placement.AppliedResource) bool {
-		return manifest.KeyOf(other.Identifier) == manifest.KeyOf(entry.Identifier)
-	})
-	if _, err := p.writeEntries(ctx, record, append(entries, entry)); err != nil {
-		return err
-	}
-	_, err := setOwners(ctx, objects, live, []metav1.OwnerReference{manifest.OwnerReference(record)})
-	return err
 }
