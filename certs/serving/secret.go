@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+
+	"github.com/podfitter/podfitter/internal/rewatch"
 )
 
 // watchedSecret follows one Secret by name, which is all that RBAC allows.
@@ -18,7 +20,7 @@ type watchedSecret struct {
 
 func watchSecret(core rest.Interface, namespace, name string, changed func()) *watchedSecret {
 	store, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
-		ListerWatcher: toolscache.NewListWatchFromClient(core, "secrets", namespace, fields.OneTermEqualSelector("metadata.name", name)),
+		ListerWatcher: rewatch.Promptly(toolscache.NewListWatchFromClient(core, "secrets", namespace, fields.OneTermEqualSelector("metadata.name", name))),
 		ObjectType:    &corev1.Secret{},
 		Handler: toolscache.ResourceEventHandlerFuncs{
 			AddFunc:    func(any) { changed() },

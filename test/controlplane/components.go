@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -103,8 +104,9 @@ func (c *ControlPlane) apiServerReady(ctx context.Context) error {
 }
 
 // RestartAPIServer kills the API server, and returns once a new one is ready at the same address.
-func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
+func (c *ControlPlane) RestartAPIServer(ctx context.Context, downtime time.Duration) error {
 	c.apiServer.kill()
+	time.Sleep(downtime)
 	next, err := c.run(ctx, toolcache.APIServer, c.apiServer.cmd.Args[1:]...)
 	if err != nil {
 		return err

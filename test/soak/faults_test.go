@@ -13,6 +13,7 @@ import (
 
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/test/fixture"
 )
 
 type fault struct {
@@ -32,7 +33,8 @@ var (
 		{"revert it while the replicas stall", (*run).revertWhileStalled},
 		{"kill the leader", (*run).killLeader},
 		{"restart both replicas gracefully", (*run).restartReplicas},
-		{"restart the API server", (*run).restartAPIServer},
+		// Watches are at their slowest then.
+		{"restart the API server, and revert at once", func(r *run) error { return inTurn(r.restartAPIServer, r.revert) }},
 	}, survivableFaults...)
 )
 
@@ -113,7 +115,8 @@ func (r *run) restartReplicas() error {
 // restartAPIServer lasts until the Lease is renewed, since a leader that could not renew it in time exits.
 func (r *run) restartAPIServer() error {
 	return r.admissions.during(outage, func() error {
-		if err := r.RestartAPIServer(r.ctx); err != nil {
+		// After the longer of these the leader has lost its Lease.
+		if err := r.RestartAPIServer(r.ctx, fixture.Pick(r.order, 4*time.Second, 12*time.Second)); err != nil {
 			return err
 		}
 		back := time.Now()

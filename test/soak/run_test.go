@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/podfitter/podfitter/internal/rewatch"
 	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/fixture"
 )
@@ -58,7 +59,7 @@ func startRun(t *testing.T, flags []string) *run {
 		t:            t, ctx: t.Context(), order: fixture.NewRandom(*seed), ledger: newLedger(),
 	}
 	var err error
-	r.watches, err = cache.New(r.Config, cache.Options{Scheme: r.Client.Scheme(), DefaultTransform: cache.TransformStripManagedFields()})
+	r.watches, err = cache.New(r.Config, cache.Options{Scheme: r.Client.Scheme(), NewInformer: rewatch.NewInformer, DefaultTransform: cache.TransformStripManagedFields()})
 	require.NoError(t, err)
 	go func() { _ = r.watches.Start(r.ctx) }() // fails only if it is started twice
 	require.NoError(t, r.recordCommonKinds())
