@@ -47,7 +47,8 @@ func FuzzManifestIsAppliedUnderItsIdentity(f *testing.F) {
 			return
 		}
 		object := desired.Object
-		require.Equal(t, m.Key, Key{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()})
+		applied := Key{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
+		require.Equal(t, m.Key, applied)
 		stamped, err := desired.Stamped(placement.ClientSideApply)
 		require.NoError(t, err)
 		require.True(t, Untouched(stamped, stamped.DeepCopy()))

@@ -104,15 +104,24 @@ func (c *ControlPlane) apiServerReady(ctx context.Context) error {
 }
 
 // RestartAPIServer kills the API server, and returns once a new one is ready at the same address.
+// The controller manager starts anew too, since its watches could take minutes to return.
 func (c *ControlPlane) RestartAPIServer(ctx context.Context, downtime time.Duration) error {
 	c.apiServer.kill()
+	c.controllerManager.kill()
 	time.Sleep(downtime)
-	next, err := c.run(ctx, toolcache.APIServer, c.apiServer.cmd.Args[1:]...)
+	server, err := c.run(ctx, toolcache.APIServer, c.apiServer.cmd.Args[1:]...)
 	if err != nil {
 		return err
 	}
-	c.apiServer = next
-	return next.waitUntil(ctx, c.apiServerReady)
+	c.apiServer = server
+	if err := server.waitUntil(ctx, c.apiServerReady); err != nil {
+		return err
+	}
+	controllers, err := c.run(ctx, toolcache.ControllerManager, c.controllerManager.cmd.Args[1:]...)
+	if err == nil {
+		c.controllerManager = controllers
+	}
+	return err
 }
 
 // writeCredentials writes the files that the API server reads, and the administrator's kubeconfig.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/test/controlplane"
-	"github.com/podfitter/podfitter/test/fixture"
 )
 
 type fault struct {
@@ -33,8 +32,9 @@ var (
 		{"revert it while the replicas stall", (*run).revertWhileStalled},
 		{"kill the leader", (*run).killLeader},
 		{"restart both replicas gracefully", (*run).restartReplicas},
-		// Watches are at their slowest then.
-		{"restart the API server, and revert at once", func(r *run) error { return inTurn(r.restartAPIServer, r.revert) }},
+		// Watches are at their slowest just after the restart.
+		{"restart the API server, and revert at once", func(r *run) error { return errors.Join(r.restartAPIServer(4*time.Second), r.revert()) }},
+		{"stop the API server until the Lease is lost", func(r *run) error { return r.restartAPIServer(12 * time.Second) }},
 	}, survivableFaults...)
 )
 
@@ -113,10 +113,9 @@ func (r *run) restartReplicas() error {
 }
 
 // restartAPIServer lasts until the Lease is renewed, since a leader that could not renew it in time exits.
-func (r *run) restartAPIServer() error {
+func (r *run) restartAPIServer(downtime time.Duration) error {
 	return r.admissions.during(outage, func() error {
-		// After the longer of these the leader has lost its Lease.
-		if err := r.RestartAPIServer(r.ctx, fixture.Pick(r.order, 4*time.Second, 12*time.Second)); err != nil {
+		if err := r.RestartAPIServer(r.ctx, downtime); err != nil {
 			return err
 		}
 		back := time.Now()

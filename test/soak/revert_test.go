@@ -4,6 +4,7 @@ package soak
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"syscall"
@@ -72,6 +73,10 @@ func (r *run) revert() error {
 
 // revertWhileStalled holds the repair up until pods have got through, which they otherwise seldom do.
 func (r *run) revertWhileStalled() error {
+	// This waits for the controller manager, which has to make the pods before the Lease runs out.
+	if err := r.CreateNamespace(r.ctx, fmt.Sprint("awake-", time.Now().UnixNano())); err != nil {
+		return err
+	}
 	var recoveries []func() error
 	slip := func() error {
 		defer r.stall()()

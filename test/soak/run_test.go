@@ -95,7 +95,7 @@ func (r *run) keepLogs() {
 	if !r.t.Failed() {
 		return
 	}
-	dir, err := os.MkdirTemp("", "soak-logs-") //nolint:usetesting // It has to outlive the test.
+	dir, err := os.MkdirTemp("", "soak-logs-")
 	require.NoError(r.t, err)
 	for i, replica := range r.replicas {
 		require.NoError(r.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("replica-%d.log", i)), []byte(replica.Logs()), 0o600))
