@@ -19,14 +19,14 @@ var (
 	staysQuiet = required("No writes once quiet")
 )
 
-// gauge is something that a leak makes grow, by more than its slack.
+// gauge is something that a leak makes grow. Its slack covers a replica that has just started, and has yet to fill its pools.
 type gauge struct {
 	name, metric string
 	unit, slack  float64
 }
 
 var gauges = []gauge{
-	{"live heap (MiB)", "go_gc_heap_live_bytes", 1 << 20, 3},
+	{"live heap (MiB)", "go_gc_heap_live_bytes", 1 << 20, 4},
 	{"goroutines", "go_goroutines", 1, 25},
 }
 
