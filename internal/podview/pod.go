@@ -11,6 +11,7 @@ import (
 
 	fastjson "github.com/goccy/go-json"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 )
@@ -39,6 +40,7 @@ type Spec struct {
 	OS              corev1.PodOS                 `json:"os"`
 	NodeSelector    NodeSelector                 `json:"nodeSelector"`
 	SecurityContext SecurityContext              `json:"securityContext"`
+	HostNetwork     bool                         `json:"hostNetwork"`
 }
 
 // NodeSelector holds the node labels that name an operating system.
@@ -63,6 +65,18 @@ type Container struct {
 	EnvFrom       []corev1.EnvFromSource        `json:"envFrom"`
 	VolumeMounts  []Mount                       `json:"volumeMounts"`
 	VolumeDevices []corev1.VolumeDevice         `json:"volumeDevices"`
+	Resources     *Resources                    `json:"resources"`
+}
+
+// Resources is a view of a container's corev1.ResourceRequirements.
+type Resources struct {
+	Limits   *ResourceList `json:"limits,omitempty"`
+	Requests *ResourceList `json:"requests,omitempty"`
+}
+
+// ResourceList holds the one resource that podfitter sets. A map would cost every pod far more.
+type ResourceList struct {
+	Addresses *resource.Quantity `json:"vpc.amazonaws.com/PrivateIPv4Address,omitempty"`
 }
 
 // Port is a view of corev1.ContainerPort.
@@ -131,8 +145,11 @@ func convert[View Pod | Container, Typed *corev1.PodTemplateSpec | *corev1.Conta
 
 // Windows reports whether the pod asks for a Windows node.
 func (s *Spec) Windows() bool {
-	return s.OS.Name == corev1.Windows || s.NodeSelector.OS == corev1.Windows || s.NodeSelector.BetaOS == corev1.Windows
+	return s.OS.Name == corev1.Windows || s.NodeSelector.Windows()
 }
+
+// Windows reports whether either label selects Windows nodes.
+func (s NodeSelector) Windows() bool { return s.OS == corev1.Windows || s.BetaOS == corev1.Windows }
 
 // Position locates a container in a pod.
 type Position struct {

@@ -1,0 +1,169 @@
+// Package cniconfig gives pods on Windows nodes their VPC addresses, as the amazon-vpc-cni ConfigMap says.
+//
+// Five controllers share one set of books, so that a pod never waits behind a call to
+// EC2 or a write to a node. The books are locked only while deciding, never during a call.
+package cniconfig
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/podfitter/podfitter/internal/ec2api"
+	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/vpccni"
+	"github.com/podfitter/podfitter/internal/watched"
+)
+
+// everything is the one key of the controllers that are not about a single node.
+const everything = ""
+
+// Options are the reconciler's inputs.
+type Options struct {
+	// Client reads from the API server, never from a cache.
+	Client client.WithWatch
+	EC2    *ec2api.Client
+	// Scope limits which pods are given addresses. Claims are read everywhere.
+	Scope   install.Scope
+	Version string
+}
+
+type reconciler struct {
+	Options
+	log      logr.Logger
+	recorder events.EventRecorder
+	config   *vpccni.Config
+	nodes    *watched.Table[node, string]
+
+	settingsQueue, podQueue, nodeQueue, resizeQueue, surveyQueue queue
+
+	// reported belongs to the settings controller.
+	reported standing
+
+	mu      sync.Mutex
+	podsOn  map[string]map[types.UID]*pod
+	hosts   map[string]*host
+	written map[string]written
+}
+
+// Setup adds the controllers to the manager.
+func Setup(mgr manager.Manager, o Options) error {
+	// These tables are first listed on winning the election, so a new leader sees all that the last one wrote.
+	cluster := watched.NewCluster(o.Client, nil)
+	r := &reconciler{
+		Options: o, log: mgr.GetLogger().WithName("cni-config"), recorder: mgr.GetEventRecorder(install.Name),
+		config: vpccni.Follow(cluster), nodes: watched.NewTable((*node).instanceKeys),
+		podsOn: map[string]map[types.UID]*pod{}, hosts: map[string]*host{}, written: map[string]written{},
+	}
+	pods := watched.NewTable[pod, watched.NoIndex](nil)
+	pods.OnChange(r.podChanged)
+	r.nodes.OnChange(r.nodeChanged)
+	r.config.OnChange(func() { r.settingsQueue.wake(0, everything) })
+	watched.Follow(cluster, pods, watched.Source[pod]{List: &corev1.PodList{}, Row: podOf, Need: watched.Always})
+	watched.Follow(cluster, r.nodes, watched.Source[node]{List: &corev1.NodeList{}, Row: nodeOf, Need: watched.Always})
+
+	once := func() []string { return []string{everything} }
+	return errors.Join(
+		mgr.Add(manager.RunnableFunc(cluster.Start)),
+		metrics.Registry.Register(collector{r}),
+		r.settingsQueue.run(mgr, cluster, "cni-settings", 1, once, r.applySettings),
+		r.surveyQueue.run(mgr, cluster, "cni-survey", 1, once, r.survey),
+		r.podQueue.run(mgr, cluster, "cni-pods", 16, r.nodeNames, r.servePods),
+		r.nodeQueue.run(mgr, cluster, "cni-nodes", 16, r.nodeNames, r.advertise),
+		r.resizeQueue.run(mgr, cluster, "cni-resize", 16, r.nodeNames, r.resize),
+	)
+}
+
+func (r *reconciler) nodeNames() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	names := slices.Collect(maps.Keys(r.hosts)) // These include nodes that were deleted.
+	for _, n := range r.nodes.List("") {
+		if r.hosts[n.name] == nil {
+			names = append(names, n.name)
+		}
+	}
+	return names
+}
+
+func (r *reconciler) podChanged(before, after *pod) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if before != nil {
+		if delete(r.podsOn[before.node], before.UID); len(r.podsOn[before.node]) == 0 {
+			delete(r.podsOn, before.node)
+		}
+	}
+	if after != nil {
+		if r.podsOn[after.node] == nil {
+			r.podsOn[after.node] = map[types.UID]*pod{}
+		}
+		r.podsOn[after.node][after.UID] = after
+	}
+	for _, p := range [...]*pod{before, after} {
+		if p != nil && r.hosts[p.node] != nil {
+			r.podQueue.wake(0, p.node)
+		}
+	}
+}
+
+func (r *reconciler) nodeChanged(before, after *node) {
+	for _, n := range [...]*node{before, after} {
+		if n == nil {
+			continue
+		}
+		r.podQueue.wake(0, n.name)
+		for _, twin := range r.nodes.Find(nil, "", n.instanceID) {
+			r.podQueue.wake(0, twin.name)
+		}
+	}
+}
+
+// queue feeds one controller, whose keys are node names.
+type queue struct{ waker watched.Waker[string] }
+
+func (q *queue) wake(delay time.Duration, keys ...string) {
+	q.waker.Wake(delay, func() []string { return keys })
+}
+
+// run adds the controller. A step returns when it wants to run again, or zero.
+func (q *queue) run(mgr manager.Manager, cluster *watched.Cluster, name string, workers int, all func() []string,
+	step func(ctx context.Context, key string) (time.Time, error),
+) error {
+	q.waker.Cluster, q.waker.All = cluster, all
+	log := mgr.GetLogger().WithValues("controller", name)
+	return builder.TypedControllerManagedBy[string](mgr).Named(name).WatchesRawSource(&q.waker).
+		WithLogConstructor(func(key *string) logr.Logger {
+			if key == nil || *key == everything {
+				return log
+			}
+			return log.WithValues("node", *key)
+		}).
+		WithOptions(controller.TypedOptions[string]{
+			MaxConcurrentReconciles: workers,
+			ReconciliationTimeout:   time.Minute,
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](50*time.Millisecond, 10*time.Second),
+		}).
+		Complete(reconcile.TypedFunc[string](func(ctx context.Context, key string) (reconcile.Result, error) {
+			again, err := step(ctx, key)
+			if err != nil || again.IsZero() {
+				return reconcile.Result{}, err
+			}
+			return reconcile.Result{RequeueAfter: max(time.Until(again), time.Millisecond)}, nil
+		}))
+}
