@@ -32,9 +32,21 @@ var requests = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterO
 
 // Client returns errors of type *Error.
 type Client struct {
-	// Storing this in an interface, as the SDK's paginators do, would link all of EC2's operations.
-	sdk               *ec2.Client
+	sdk               operations
 	describes, writes *rate.Limiter
+}
+
+type operation[Input, Output any] func(context.Context, *Input, ...func(*ec2.Options)) (*Output, error)
+
+// operations hides the SDK's client from reflection. Were it a field, or given to the SDK's
+// paginators, the linker would keep all of EC2's operations: over 20 MB.
+type operations struct {
+	DescribeInstances          operation[ec2.DescribeInstancesInput, ec2.DescribeInstancesOutput]
+	DescribeInstanceTypes      operation[ec2.DescribeInstanceTypesInput, ec2.DescribeInstanceTypesOutput]
+	DescribeSubnets            operation[ec2.DescribeSubnetsInput, ec2.DescribeSubnetsOutput]
+	DescribeNetworkInterfaces  operation[ec2.DescribeNetworkInterfacesInput, ec2.DescribeNetworkInterfacesOutput]
+	AssignPrivateIpAddresses   operation[ec2.AssignPrivateIpAddressesInput, ec2.AssignPrivateIpAddressesOutput]
+	UnassignPrivateIpAddresses operation[ec2.UnassignPrivateIpAddressesInput, ec2.UnassignPrivateIpAddressesOutput]
 }
 
 // New reads the SDK's standard configuration, and makes no call.
@@ -47,8 +59,12 @@ func New(ctx context.Context, writesPerSecond int) (*Client, error) {
 		return nil, errors.New("no AWS region is configured: set AWS_REGION, in the chart through the value env")
 	}
 	settings.Credentials = discreet{settings.Credentials}
+	sdk := ec2.NewFromConfig(settings)
 	return &Client{
-		sdk:       ec2.NewFromConfig(settings),
+		sdk: operations{
+			sdk.DescribeInstances, sdk.DescribeInstanceTypes, sdk.DescribeSubnets, sdk.DescribeNetworkInterfaces,
+			sdk.AssignPrivateIpAddresses, sdk.UnassignPrivateIpAddresses,
+		},
 		describes: rate.NewLimiter(describesPerSecond, describeBurst),
 		writes:    rate.NewLimiter(rate.Limit(writesPerSecond), writesPerSecond),
 	}, nil

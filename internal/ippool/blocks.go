@@ -56,7 +56,8 @@ func (p *Pool) Observe(asked, now time.Time, shown []netip.Prefix) (d Discrepanc
 			u.confirmed = u.confirmed || !asked.Before(p.confirmableAt(u.block))
 		case age >= MaxLag:
 			delete(p.blocks, u.prefix)
-			if u.used > 0 {
+			// One that was never confirmed may be a late echo, which overlaps a real block.
+			if u.confirmed && u.used > 0 {
 				d.Lost = append(d.Lost, u.prefix)
 			}
 		case age >= slowConfirmation && !u.found && !u.confirmed:

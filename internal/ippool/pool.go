@@ -107,7 +107,7 @@ func (p *Pool) Take(uid types.UID) (address netip.Addr, from netip.Prefix, ok bo
 	address, promised := p.holders[uid]
 	var fullest *usage
 	for _, u := range p.census() {
-		if promised && u.prefix.Contains(address) {
+		if promised && u.confirmed && u.prefix.Contains(address) {
 			return address, u.prefix, true
 		}
 		if p.current(u.prefix) && u.confirmed && len(u.free) > 0 && (fullest == nil || len(u.free) < len(fullest.free)) {
