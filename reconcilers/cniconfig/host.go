@@ -86,6 +86,9 @@ func (r *reconciler) manages(n *node, h *host, ipam bool) bool {
 		// The instance may outlive its Node, or come back under another name.
 		return draining && h.instance != nil && len(r.nodes.Find(nil, "", h.node.instanceID)) == 0
 	}
+	if n.unidentified && ipam {
+		r.warn(n.reference(), notice{"NoInstanceID", "spec.providerID does not end in an EC2 instance ID, so pods on this node get no address."})
+	}
 	// With IPAM off, the addresses of a node that never had capacity are someone else's.
 	if n.instanceID == "" || !ipam && n.capacity == noCapacity && !draining {
 		return false

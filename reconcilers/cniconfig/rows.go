@@ -20,8 +20,9 @@ const (
 	// coolDownAnnotation holds the cool-down last announced on a node, unless that is the default.
 	coolDownAnnotation = "podfitter.dev/address-cool-down"
 
-	betaOSLabel      = "beta.kubernetes.io/os"
-	computeTypeLabel = "eks.amazonaws.com/compute-type"
+	betaOSLabel        = "beta.kubernetes.io/os"
+	computeTypeLabel   = "eks.amazonaws.com/compute-type"
+	uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
 	// noCapacity stands for a node that does not list the resource at all.
 	noCapacity = -1
@@ -42,6 +43,8 @@ type node struct {
 	uid           types.UID
 	// instanceID is empty unless the node is one that podfitter may manage.
 	instanceID string
+	// unidentified marks a node that would be managed, if it named its instance.
+	unidentified bool
 	// bootID changes when the instance may have got another type.
 	bootID string
 }
@@ -58,6 +61,9 @@ func nodeOf(object client.Object) *node {
 	if osOf(n.Labels) == corev1.Windows && n.Labels[computeTypeLabel] != "auto" {
 		if match := instanceIDPattern.FindStringSubmatch(n.Spec.ProviderID); match != nil {
 			row.instanceID, row.bootID = match[1], n.Status.NodeInfo.BootID
+		} else {
+			// A cloud controller sets the provider ID before it removes this taint.
+			row.unidentified = !slices.ContainsFunc(n.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint })
 		}
 	}
 	return row

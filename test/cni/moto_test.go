@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -31,7 +32,8 @@ func TestSecondaryAddressesAgainstMoto(t *testing.T) {
 	require.NoError(t, err)
 	s.endpoint = "http://" + address
 	moto := exec.CommandContext(ctx, server, "--host", host, "--port", port)
-	moto.Env = append(os.Environ(), ec2.Environment(s.endpoint)...)
+	// Python's SDK takes an empty profile for a missing one.
+	moto.Env = slices.DeleteFunc(ec2.Environment(s.endpoint), func(pair string) bool { return pair == "AWS_PROFILE=" })
 	moto.Stderr = t.Output()
 	require.NoError(t, moto.Start())
 	t.Cleanup(func() { _ = moto.Wait() }) // The test's context kills it.

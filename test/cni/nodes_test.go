@@ -68,6 +68,8 @@ func TestNodesAdvertiseWhatTheyCanDeliver(t *testing.T) {
 	assert.Equal(t, writes, s.ec2Writes())
 	assert.Empty(t, s.callsSince(s.began).Forbidden())
 
+	s.create(windowsNode("on-premises"))
+	s.waitEvent("on-premises", "NoInstanceID", "spec.providerID")
 	twin := windowsNode("i-2")
 	twin.Name = "twin"
 	s.create(twin)

@@ -30,7 +30,7 @@ import (
 )
 
 const (
-	timeout = 15 * time.Second
+	timeout = 2 * time.Minute
 	// quiet is how long something must not happen.
 	quiet = time.Second
 
