@@ -41,12 +41,12 @@ type operation[Input, Output any] func(context.Context, *Input, ...func(*ec2.Opt
 // operations hides the SDK's client from reflection. Were it a field, or given to the SDK's
 // paginators, the linker would keep all of EC2's operations: over 20 MB.
 type operations struct {
-	DescribeInstances          operation[ec2.DescribeInstancesInput, ec2.DescribeInstancesOutput]
-	DescribeInstanceTypes      operation[ec2.DescribeInstanceTypesInput, ec2.DescribeInstanceTypesOutput]
-	DescribeSubnets            operation[ec2.DescribeSubnetsInput, ec2.DescribeSubnetsOutput]
-	DescribeNetworkInterfaces  operation[ec2.DescribeNetworkInterfacesInput, ec2.DescribeNetworkInterfacesOutput]
-	AssignPrivateIpAddresses   operation[ec2.AssignPrivateIpAddressesInput, ec2.AssignPrivateIpAddressesOutput]
-	UnassignPrivateIpAddresses operation[ec2.UnassignPrivateIpAddressesInput, ec2.UnassignPrivateIpAddressesOutput]
+	DescribeInstances         operation[ec2.DescribeInstancesInput, ec2.DescribeInstancesOutput]
+	DescribeInstanceTypes     operation[ec2.DescribeInstanceTypesInput, ec2.DescribeInstanceTypesOutput]
+	DescribeSubnets           operation[ec2.DescribeSubnetsInput, ec2.DescribeSubnetsOutput]
+	DescribeNetworkInterfaces operation[ec2.DescribeNetworkInterfacesInput, ec2.DescribeNetworkInterfacesOutput]
+	Assign                    operation[ec2.AssignPrivateIpAddressesInput, ec2.AssignPrivateIpAddressesOutput]
+	Unassign                  operation[ec2.UnassignPrivateIpAddressesInput, ec2.UnassignPrivateIpAddressesOutput]
 }
 
 // New reads the SDK's standard configuration, and makes no call.
@@ -99,7 +99,7 @@ func (c *Client) Assign(ctx context.Context, instance *Instance, count int, pref
 		input.SecondaryPrivateIpAddressCount = new(int32(count))
 	}
 	err = call(ctx, c.writes, "AssignPrivateIpAddresses", func(ctx context.Context) error {
-		output, err := c.sdk.AssignPrivateIpAddresses(ctx, input, once)
+		output, err := c.sdk.Assign(ctx, input, once)
 		if err != nil {
 			return err
 		}
@@ -123,7 +123,7 @@ func (c *Client) Unassign(ctx context.Context, instance *Instance, blocks []neti
 		}
 	}
 	return call(ctx, c.writes, "UnassignPrivateIpAddresses", func(ctx context.Context) error {
-		_, err := c.sdk.UnassignPrivateIpAddresses(ctx, input, once)
+		_, err := c.sdk.Unassign(ctx, input, once)
 		return err
 	})
 }

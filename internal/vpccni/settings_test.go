@@ -3,7 +3,6 @@ package vpccni_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -20,7 +19,7 @@ func TestParse(t *testing.T) {
 		data           string
 		ipam, prefixes bool
 		inForce        ippool.Targets
-		seconds        time.Duration
+		seconds        float64
 		problems       []string
 	}{
 		"nothing gives the defaults":   {"", false, false, targets(3, 3, 0), 60, nil},
@@ -67,7 +66,7 @@ func TestParse(t *testing.T) {
 			assert.Equal(t, c.ipam, settings.IPAM)
 			assert.Equal(t, c.prefixes, settings.PrefixDelegation)
 			assert.Equal(t, c.inForce, inForce)
-			assert.Equal(t, c.seconds*time.Second, settings.CoolDown)
+			assert.Equal(t, c.seconds, settings.CoolDown.Seconds())
 			var texts []string
 			for _, problem := range problems {
 				texts = append(texts, problem.String())
