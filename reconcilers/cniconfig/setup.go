@@ -77,12 +77,11 @@ func Setup(mgr manager.Manager, o Options) error {
 	watched.Follow(cluster, pods, watched.Source[pod]{List: &corev1.PodList{}, Row: podOf, Need: watched.Always})
 	watched.Follow(cluster, r.nodes, watched.Source[node]{List: &corev1.NodeList{}, Row: nodeOf, Need: watched.Always})
 
-	once := func() []string { return []string{everything} }
 	return errors.Join(
 		mgr.Add(manager.RunnableFunc(cluster.Start)),
 		metrics.Registry.Register(collector{r}),
-		r.settingsQueue.run(mgr, cluster, "cni-settings", 1, once, r.applySettings),
-		r.surveyQueue.run(mgr, cluster, "cni-survey", 1, once, r.survey),
+		r.settingsQueue.run(mgr, cluster, "cni-settings", 1, func() []string { return []string{everything} }, r.applySettings),
+		r.surveyQueue.run(mgr, cluster, "cni-survey", 1, r.firstSurvey, r.survey),
 		r.podQueue.run(mgr, cluster, "cni-pods", 16, r.nodeNames, r.servePods),
 		r.nodeQueue.run(mgr, cluster, "cni-nodes", 16, r.nodeNames, r.advertise),
 		r.resizeQueue.run(mgr, cluster, "cni-resize", 16, r.nodeNames, r.resize),

@@ -23,6 +23,17 @@ type look struct {
 	instance *ec2api.Instance
 }
 
+// firstSurvey opens every node's books beforehand, so that a new leader's first batches are full.
+func (r *reconciler) firstSurvey() []string {
+	names := r.nodeNames()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range names {
+		r.refresh(name, time.Now())
+	}
+	return []string{everything}
+}
+
 // survey describes one batch of the nodes that are due. Those are served while the next batch is read.
 func (r *reconciler) survey(ctx context.Context, _ string) (time.Time, error) {
 	looks, next := r.dueLooks()
