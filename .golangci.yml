@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, soak]
+  build-tags: [e2e, conformance, soak]
   allow-serial-runners: true
 
 issues:

@@ -20,7 +20,7 @@ TOOLPATH := go run ./tools/toolpath
 
 .PHONY: help
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: build
 build: ## Build bin/podfitter
@@ -46,14 +46,23 @@ test: build ## Run the unit and integration tests (TEST_FLAGS go to go test)
 	go test -count=1 -timeout=20m $(TEST_FLAGS) ./...
 
 .PHONY: e2e
-e2e: build e2e-tools ## Run the end-to-end tests in a new kind cluster (needs Linux and Docker)
-	go test -count=1 -timeout=20m -tags=e2e -v $(TEST_FLAGS) ./test/e2e
+e2e: build e2e-tools ## Run the end-to-end tests in a new kind cluster (needs Linux and Docker; the packet tests need root)
+	go test -count=1 -timeout=20m -tags=e2e -v -p 1 $(TEST_FLAGS) ./test/packets ./test/e2e
 
 .PHONY: e2e-tools
 e2e-tools: ## Fetch all that e2e needs besides the node image, for running it offline
-	@$(TOOLPATH) kind kubectl helm cert-manager cloud-sql-proxy >/dev/null
+	@$(TOOLPATH) $(CONTROL_PLANE) kind helm cert-manager cloud-sql-proxy >/dev/null
 	@go mod download
 	@go -C tools/certmanager mod download github.com/cert-manager/cert-manager
+
+.PHONY: conformance
+conformance: build conformance-tools ## Run cyclonus's NetworkPolicy cases in a new kind cluster (needs Linux and Docker)
+	go test -count=1 -timeout=2h -tags=e2e,conformance -v -run TestConformance ./test/e2e $(TEST_FLAGS)
+
+.PHONY: conformance-tools
+conformance-tools: ## Fetch all that conformance needs besides the node image
+	@$(TOOLPATH) kind kubectl helm cyclonus cyclonus-worker agnhost >/dev/null
+	@go mod download
 
 .PHONY: bench
 bench: build ## Measure podfitter (BENCH_FLAGS go to test/bench)

@@ -17,12 +17,13 @@ import (
 func newUninstallCommand() *cobra.Command {
 	var kubeconfig, hubKubeconfig string
 	var timeout time.Duration
-	uninstaller := uninstall.Uninstaller{Features: install.Features{AuthProxy: true, ConfigHash: true, Work: true}}
+	uninstaller := uninstall.Uninstaller{Features: install.Features{AuthProxy: true, ConfigHash: true, Work: true, PolicyEndpoints: true}}
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Stop podfitter, and remove its webhooks, finalizers, Secrets and Lease",
 		Long: `Stop podfitter, and remove its webhooks, finalizers, Secrets and Lease.
 
+Each node's enforcer removes its network policy rules as it stops.
 Workloads keep running, and resources and CRDs stay. It is safe to run again.
 "helm uninstall" runs this itself. After installing from install.yaml, run this
 and then "kubectl delete --ignore-not-found -f install.yaml".`,
@@ -56,7 +57,7 @@ and then "kubectl delete --ignore-not-found -f install.yaml".`,
 	flags := cmd.Flags()
 	flags.StringVar(&kubeconfig, "kubeconfig", "", kubeconfigUsage)
 	flags.StringVar(&uninstaller.SystemNamespace, "system-namespace", install.DefaultSystemNamespace, "podfitter's own namespace")
-	flags.Var(&uninstaller.Features, "features", "comma-separated features whose finalizers are cleared")
+	flags.Var(&uninstaller.Features, "features", "comma-separated features whose finalizers and rules are removed")
 	flags.StringVar(&hubKubeconfig, "hub-kubeconfig", "", hubKubeconfigUsage)
 	flags.StringVar(&uninstaller.MemberName, "member-name", "", memberNameUsage+" (default as its AppliedWorks say)")
 	flags.DurationVar(&timeout, "timeout", 4*time.Minute, "how long to keep trying")

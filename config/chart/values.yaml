@@ -47,6 +47,25 @@ work:
   pruneGrace: 5s
   replicas: 1
 
+# Network policy. The enforcer runs on every Linux node, whatever its taints.
+policyEndpoints:
+  # Turn this off where EKS writes the PolicyEndpoints.
+  resolver: true
+  # A pod that no policy selects may do everything in standard mode, and nothing in strict mode.
+  mode: standard
+  # Lets an egress ipBlock of one address match a Service's cluster IP.
+  matchServiceAddresses: false
+  # Ports on each node: the first on loopback, the second on the node's address, or 0 for none.
+  healthPort: 19781
+  metricsPort: 19782
+  # These three are for the enforcer. Pods on a node that it leaves out are not protected.
+  nodeSelector: {}
+  priorityClassName: system-node-critical
+  resources:
+    requests:
+      cpu: 25m
+      memory: 48Mi
+
 rollouts:
   # apply, or report to show what would roll without rolling it.
   mode: apply

@@ -30,7 +30,7 @@ const quietPeriod = 2 * time.Second
 type Uninstaller struct {
 	Client          client.Client
 	SystemNamespace string
-	// Features are those whose finalizers are cleared.
+	// Features are those whose finalizers and rules are removed.
 	Features install.Features
 	// Out gets a line for each change.
 	Out io.Writer
@@ -91,12 +91,25 @@ func (u *Uninstaller) stopManagers(ctx context.Context) error {
 		fmt.Fprintln(u.Out, "Stopped intercepting pods")
 	}
 
+	if u.Features.PolicyEndpoints {
+		if err := u.stopEnforcers(ctx); err != nil {
+			return err
+		}
+	}
 	if u.Features.Work {
 		if err := u.stopDeployment(ctx, install.ApplierName, "work"); err != nil {
 			return err
 		}
 	}
 	return u.stopDeployment(ctx, install.Name, "manager")
+}
+
+// stopEnforcers deletes their DaemonSet, which is what tells them to take their rules with them.
+func (u *Uninstaller) stopEnforcers(ctx context.Context) error {
+	if _, err := u.delete(ctx, "DaemonSet", &appsv1.DaemonSet{ObjectMeta: u.inSystemNamespace(install.EnforcerName)}); err != nil {
+		return err
+	}
+	return u.awaitPodsEnded(ctx, install.EnforcerComponent)
 }
 
 func (u *Uninstaller) stopDeployment(ctx context.Context, name, component string) error {
@@ -108,8 +121,11 @@ func (u *Uninstaller) stopDeployment(ctx context.Context, name, component string
 	} else if err == nil {
 		fmt.Fprintf(u.Out, "Scaled Deployment %s/%s to zero; waiting for its pods to end\n", u.SystemNamespace, name)
 	}
+	return u.awaitPodsEnded(ctx, component)
+}
 
-	err = wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+func (u *Uninstaller) awaitPodsEnded(ctx context.Context, component string) error {
+	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		var pods corev1.PodList
 		err := u.Client.List(ctx, &pods, client.InNamespace(u.SystemNamespace),
 			client.MatchingLabels{"app.kubernetes.io/name": install.Name, "app.kubernetes.io/component": component})

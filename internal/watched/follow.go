@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -31,6 +32,10 @@ type Source[T any] struct {
 	Row func(client.Object) *T
 	// Labels, if set, has the API server send only the objects that match.
 	Labels labels.Selector
+	// Fields does the same by field.
+	Fields fields.Selector
+	// Everywhere ignores the cluster's namespaces, as a kind without a namespace must.
+	Everywhere bool
 	// Only, if set, follows one object instead of the cluster's namespaces.
 	Only client.ObjectKey
 	Need Need
@@ -52,7 +57,7 @@ const (
 // Follow keeps the table equal to the source.
 func Follow[T any, K comparable](cluster *Cluster, table *Table[T, K], source Source[T]) {
 	namespaces := cluster.namespaces
-	if source.Only.Name != "" || len(namespaces) == 0 {
+	if source.Only.Name != "" || source.Everywhere || len(namespaces) == 0 {
 		namespaces = []string{source.Only.Namespace}
 	}
 	for _, namespace := range namespaces {
@@ -92,6 +97,9 @@ func (f *feed[T, K]) wrap(object client.Object) *parcel[T] {
 func (f *feed[T, K]) request(options metav1.ListOptions) (client.ObjectList, *client.ListOptions) {
 	if f.source.Only.Name != "" {
 		options.FieldSelector = "metadata.name=" + f.source.Only.Name
+	}
+	if f.source.Fields != nil {
+		options.FieldSelector = f.source.Fields.String()
 	}
 	if f.source.Labels != nil {
 		options.LabelSelector = f.source.Labels.String()

@@ -24,8 +24,7 @@ import (
 )
 
 const (
-	clusterName = "podfitter-e2e"
-	system      = install.DefaultSystemNamespace
+	system = install.DefaultSystemNamespace
 
 	timeout      = 2 * time.Minute
 	timeoutFlag  = "--timeout=2m"
@@ -35,34 +34,36 @@ const (
 // cluster is a kind cluster with a kubeconfig of its own, so the user's is never touched.
 type cluster struct {
 	client.Client
-	kubeconfig string
+	name, kubeconfig string
 }
 
-func createCluster(t *testing.T) *cluster {
+// createCluster makes two nodes. Only pods that tolerate it run on the control plane.
+func createCluster(t *testing.T, name string) *cluster {
 	t.Helper()
 	log.SetLogger(klog.Background())
-	c := &cluster{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+	c := &cluster{name: name, kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 
-	c.run(t, toolcache.Kind, "delete", "cluster", "--name", clusterName) // left by an interrupted run
+	c.run(t, toolcache.Kind, "delete", "cluster", "--name", name) // left by an interrupted run
 	t.Cleanup(func() {
 		// Without a cluster there is no kubeconfig, and kubectl would guess at a server.
 		if t.Failed() && c.Client != nil {
 			c.describe(t)
 		}
 		if os.Getenv("KEEP_CLUSTER") == "" {
-			_, err := c.try(context.Background(), toolcache.Kind, "delete", "cluster", "--name", clusterName)
+			_, err := c.try(context.Background(), toolcache.Kind, "delete", "cluster", "--name", name)
 			assert.NoError(t, err)
 		}
 	})
 	t.Log("creating a kind cluster")
 	// With an empty --image, kind takes its default.
-	c.run(t, toolcache.Kind, "create", "cluster", "--name", clusterName, "--image", os.Getenv("KIND_NODE_IMAGE"))
+	c.run(t, toolcache.Kind, "create", "cluster", "--name", name, "--config", "testdata/kind.yaml", "--image", os.Getenv("KIND_NODE_IMAGE"))
 
 	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig)
 	require.NoError(t, err)
 	config.QPS = -1
 	c.Client, err = controlplane.NewClient(config)
 	require.NoError(t, err)
+	c.routePods(t)
 	return c
 }
 

@@ -14,7 +14,7 @@ const (
 
 // The steps run in order: later ones check that the workloads of earlier ones survive.
 func TestInstalledChart(t *testing.T) {
-	c := createCluster(t)
+	c := createCluster(t, "podfitter-e2e")
 	c.loadImages(t)
 	c.installDependencies(t)
 	c.installChart(t)
@@ -34,13 +34,16 @@ func TestInstalledChart(t *testing.T) {
 		{"a Job connects from its init container and completes", testJob},
 		{"a changed Secret replaces the pods once", testSecretChange},
 		{"agents verify Fleet Server before, during and after a CA rotation", testFleetRotation},
+		{"a network policy allows, denies and releases", testNetworkPolicy},
 		{"an outage refuses pods only where there is a proxy resource", testOutage},
 		{"a rolling restart fails no admission", testRollingRestart},
 		{"an upgrade keeps the registration", testUpgrade},
+		{"the upgraded enforcers still enforce", testPolicyAfterUpgrade},
 		{"no change to podfitter replaced a pod again", testNoFurtherRollout},
 		{"a Work is applied and pruned", testWork},
 		{"uninstalling leaves nothing in the way", testUninstall},
 		{"uninstalling released the Work and kept its objects", testWorkAfterUninstall},
+		{"without the enforcers their rules are gone and nothing is denied", testPolicyWithoutEnforcer},
 	} {
 		// The cluster is described as the failure left it.
 		if !t.Run(step.name, func(t *testing.T) { step.test(t, c) }) {

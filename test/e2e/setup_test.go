@@ -26,37 +26,60 @@ const (
 
 func image(name string) string { return registry + name + ":" + imageTag }
 
-// loadImages wraps each program in an image built from scratch, so that nothing is pulled.
+const anyProgram = "testdata/images/program.Dockerfile"
+
+// imageBuild wraps a program in an image built from scratch, so that nothing is pulled.
+type imageBuild struct{ image, dockerfile, binary string }
+
 func (c *cluster) loadImages(t *testing.T) {
 	t.Helper()
 	t.Log("building images")
-	podfitter, err := controlplane.Binary()
-	require.NoError(t, err)
 	proxy, err := toolcache.CloudSQLProxy.Path(t.Context())
 	require.NoError(t, err)
 	certManager, err := toolcache.CertManager.Path(t.Context())
 	require.NoError(t, err)
-	standIns := t.TempDir()
-	_, err = output(toolcache.Go(t.Context(), "build", "-ldflags=-s -w", "-o", standIns, "../standin/..."))
-	require.NoError(t, err)
+	standIns := buildStandIns(t)
 
-	const anyProgram = "testdata/images/program.Dockerfile"
-	var images []string
-	for _, build := range []struct{ image, dockerfile, binary string }{
-		{image("podfitter"), checkout + "/Dockerfile", podfitter},
-		{registry + "podfitter:" + upgradeTag, checkout + "/Dockerfile", podfitter},
+	c.load(t, nil, sharedImages(t, standIns))
+	c.load(t, []string{"--nodes", c.worker()}, []imageBuild{
 		{image("cloud-sql-proxy"), "testdata/images/cloud-sql-proxy.Dockerfile", proxy},
 		{image("cert-manager"), anyProgram, certManager},
 		{image("cloudsql"), anyProgram, filepath.Join(standIns, "cloudsql")},
 		{image("app"), anyProgram, filepath.Join(standIns, "app")},
 		{image("agent"), anyProgram, filepath.Join(standIns, "agent")},
-	} {
+	})
+}
+
+func buildStandIns(t *testing.T) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	_, err := output(toolcache.Go(t.Context(), "build", "-ldflags=-s -w", "-o", dir, "../standin/..."))
+	require.NoError(t, err)
+	return dir
+}
+
+// sharedImages are those that run on both nodes.
+func sharedImages(t *testing.T, standIns string) []imageBuild {
+	t.Helper()
+	podfitter, err := controlplane.Binary()
+	require.NoError(t, err)
+	return []imageBuild{
+		{image("podfitter"), checkout + "/Dockerfile", podfitter},
+		{registry + "podfitter:" + upgradeTag, checkout + "/Dockerfile", podfitter},
+		{image("peer"), anyProgram, filepath.Join(standIns, "peer")},
+	}
+}
+
+func (c *cluster) load(t *testing.T, kindFlags []string, builds []imageBuild) {
+	t.Helper()
+	args := append([]string{"load", "docker-image", "--name", c.name}, kindFlags...)
+	for _, build := range builds {
 		_, err := output(exec.CommandContext(t.Context(), "docker", "build", "--tag", build.image, "--file", build.dockerfile,
 			"--build-arg", "PROGRAM="+filepath.Base(build.binary), filepath.Dir(build.binary)))
 		require.NoError(t, err)
-		images = append(images, build.image)
+		args = append(args, build.image)
 	}
-	c.run(t, toolcache.Kind, append([]string{"load", "docker-image", "--name", clusterName}, images...)...)
+	c.run(t, toolcache.Kind, args...)
 }
 
 func (c *cluster) installDependencies(t *testing.T) {
@@ -77,6 +100,6 @@ func (c *cluster) installChart(t *testing.T) {
 	c.helm(t, "install", install.Name, chart, "--create-namespace",
 		"--set", "image.repository="+registry+"podfitter",
 		"--set", "image.tag="+imageTag,
-		"--set", "features={auth-proxy,config-hash,agent}",
+		"--set", "features={auth-proxy,config-hash,agent,policy-endpoints}",
 		"--set", "authProxy.image="+image("cloud-sql-proxy"))
 }

@@ -33,6 +33,11 @@ var (
 		Name:  "cloud-sql-proxy",
 		build: goBuild{module: "cloudsqlproxy", pkg: "github.com/GoogleCloudPlatform/cloud-sql-proxy/v2"},
 	}
+	// Cyclonus runs that suite's cases. Its pods hold CyclonusWorker and Agnhost.
+	Cyclonus       = Tool{Name: "cyclonus", build: goBuild{module: "cyclonus", pkg: "."}}
+	CyclonusWorker = Tool{Name: "cyclonus-worker", build: goBuild{module: "cyclonus", pkg: "./worker"}}
+	Agnhost        = Tool{Name: "agnhost", build: goBuild{module: "kubernetes", pkg: "./agnhost"}}
+
 	Helm = Tool{
 		Name:  "helm",
 		conda: "kubernetes-helm=" + helmVersion,
@@ -51,7 +56,7 @@ var (
 
 // All lists every tool.
 func All() []Tool {
-	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, CertManager, CloudSQLProxy, Helm, Kind, Linter}
+	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, CertManager, CloudSQLProxy, Cyclonus, CyclonusWorker, Agnhost, Helm, Kind, Linter}
 }
 
 func kubernetesTool(name string, shippedIn condaPackage) Tool {

@@ -60,7 +60,7 @@ func (b goBuild) cacheKey(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	files, err := filepath.Glob(filepath.Join(dir, b.pkg, "*.go"))
 	if err != nil {
 		return "", err
 	}

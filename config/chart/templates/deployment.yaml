@@ -73,6 +73,9 @@ spec:
             {{- if $agentCA }}
             - --agent-ca-dir=/etc/podfitter/agent-ca
             {{- end }}
+            {{- if and (has "policy-endpoints" .Values.features) (not (include "podfitter.policyValues" . | fromYaml).resolver) }}
+            - --resolve-policies=false
+            {{- end }}
             - --rollouts={{ .Values.rollouts.mode }}
             - --max-concurrent-rollouts={{ int .Values.rollouts.maxConcurrent }}
             - --log-level={{ .Values.log.level }}

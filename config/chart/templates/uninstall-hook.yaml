@@ -59,6 +59,12 @@ rules:
     resources: [deployments/scale]
     resourceNames: [podfitter, podfitter-work]
     verbs: [patch]
+  {{- if has "policy-endpoints" $features }}
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    resourceNames: [podfitter-node]
+    verbs: [delete]
+  {{- end }}
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]

@@ -1,0 +1,161 @@
+package firewall
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/nftables"
+	"github.com/google/nftables/expr"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// openChain accepts everything. Having an element for each pod makes the maps a record of who owns an address.
+const openChain = "open"
+
+// layout is the table's contents, by name:
+//
+//	base chain → verdict map, by the pod's address → pod chain → policy chains → sets of peers
+type layout struct {
+	chains   map[string]*chain
+	sets     map[string]*set
+	counters sets.Set[string]
+	// policies lets the next layout reuse the sets of an allowance that has not changed.
+	policies map[*Allowance]*policyChain
+}
+
+type chain struct {
+	// hook is nil unless this is a base chain.
+	hook     *nftables.ChainHook
+	priority nftables.ChainPriority
+	rules    []rule
+}
+
+type set struct {
+	shape    shape
+	verdicts bool
+	elements sets.Set[element]
+}
+
+type element struct {
+	key, keyEnd string
+	// These two are for verdict maps. The owner is a pod's UID.
+	chain, owner string
+}
+
+type policyChain struct {
+	name  string
+	chain *chain
+	sets  map[string]*set
+}
+
+func newLayout() *layout {
+	return &layout{chains: map[string]*chain{}, sets: map[string]*set{}, counters: sets.New[string](), policies: map[*Allowance]*policyChain{}}
+}
+
+func mapName(direction Direction, f *family) string { return "pods-" + direction.String() + f.suffix }
+
+func layOut(rules *Ruleset, previous *layout) *layout {
+	l := newLayout()
+	l.chains[openChain] = &chain{rules: []rule{accept}}
+	// An accept ends only its own base chain, so a packet between two local pods passes both.
+	l.addBaseChain("egress", nftables.ChainHookForward, *nftables.ChainPriorityFilter-2, Egress, rules, nil)
+	l.addBaseChain("ingress", nftables.ChainHookForward, *nftables.ChainPriorityFilter-1, Ingress, rules, nil)
+	toNode := []rule{fromLoopback()}
+	for _, address := range rules.Node {
+		toNode = append(toNode, inRange(destination, Range{address, address}))
+	}
+	l.addBaseChain("egress-to-node", nftables.ChainHookInput, *nftables.ChainPriorityFilter-2, Egress, rules, toNode)
+
+	for _, pod := range rules.Pods {
+		for _, direction := range Directions {
+			entry := openChain
+			if pod.Sides[direction].Isolated {
+				entry = l.addPodChain(pod, direction, rules.BeforeNAT, previous)
+			}
+			for _, address := range pod.Addresses {
+				l.sets[mapName(direction, familyOf(address))].elements.Insert(element{key: string(address.AsSlice()), chain: entry, owner: pod.UID})
+			}
+		}
+	}
+	return l
+}
+
+func (l *layout) addBaseChain(name string, hook *nftables.ChainHook, priority nftables.ChainPriority, direction Direction, rules *Ruleset, exempt []rule) {
+	base := &chain{hook: hook, priority: priority}
+	// The first rule also keeps connections tracked while there is no policy, so that their replies pass once there is.
+	for _, match := range append([]rule{established(), neighbourDiscovery()}, exempt...) {
+		base.rules = append(base.rules, join(match, accept))
+	}
+	for _, f := range families {
+		l.sets[mapName(direction, f)] = &set{shape: shape{family: f}, verdicts: true, elements: sets.New[element]()}
+		base.rules = append(base.rules, f.byVerdictMap(direction.podEnd(), mapName(direction, f)))
+	}
+	for _, prefix := range rules.Held {
+		counter := podObjectName("", direction)
+		l.counters.Insert(counter)
+		base.rules = append(base.rules, join(inRange(direction.podEnd(), rangeOf(prefix)), countAndDrop(counter)))
+	}
+	l.chains[name] = base
+}
+
+func (l *layout) addPodChain(pod Pod, direction Direction, beforeNAT bool, previous *layout) string {
+	name := podObjectName(pod.UID, direction)
+	var rules []rule
+	for _, allowance := range pod.Sides[direction].Allowed {
+		policy := l.policies[allowance]
+		if policy == nil {
+			if policy = previous.policies[allowance]; policy == nil {
+				policy = layOutPolicy(allowance, direction, beforeNAT)
+			}
+			l.policies[allowance], l.chains[policy.name] = policy, policy.chain
+			maps.Copy(l.sets, policy.sets)
+		}
+		rules = append(rules, verdict(expr.VerdictJump, policy.name))
+	}
+	l.counters.Insert(name)
+	l.chains[name] = &chain{rules: append(rules, countAndDrop(name))}
+	return name
+}
+
+// lookup is one rule of a policy chain, with its set.
+type lookup struct {
+	shape shape
+	end   end
+	// ports is set only with originalDestination. The library can load that address only
+	// in a way that crashes "nft list" as part of a concatenation, so each port has its own set.
+	ports Ports
+}
+
+func layOutPolicy(allowance *Allowance, direction Direction, beforeNAT bool) *policyChain {
+	lookups := map[lookup]sets.Set[element]{}
+	add := func(l lookup, grant Grant) {
+		if lookups[l] == nil {
+			lookups[l] = sets.New[element]()
+		}
+		lookups[l].Insert(l.shape.element(grant))
+	}
+	for _, grant := range allowance.Grants {
+		s := shapeOf(grant)
+		add(lookup{shape: s, end: direction.peerEnd()}, grant)
+		// A range would let a Service's address carry traffic into the range's exceptions.
+		if beforeNAT && direction == Egress && grant.exact() {
+			add(lookup{shape{family: s.family}, originalDestination, grant.Ports}, grant)
+		}
+	}
+
+	policy := &policyChain{name: objectName("policy", allowance.Policy, direction), chain: &chain{}, sets: map[string]*set{}}
+	rules := map[string]rule{}
+	for l, elements := range lookups {
+		name := policy.name + l.shape.suffix()
+		if l.end == originalDestination {
+			name += fmt.Sprintf("-service-%d-%d", l.ports.Protocol, l.ports.First)
+		}
+		policy.sets[name] = &set{shape: l.shape, elements: elements}
+		rules[name] = join(sentToPort(l.ports), l.shape.inSet(l.end, name), accept)
+	}
+	for _, name := range slices.Sorted(maps.Keys(rules)) {
+		policy.chain.rules = append(policy.chain.rules, rules[name])
+	}
+	return policy
+}
