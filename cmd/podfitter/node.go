@@ -56,7 +56,7 @@ stops, unless the DaemonSet podfitter-node has been deleted or has left this nod
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeconfigUsage)
 	flags.StringVar(&o.NodeName, "node-name", "", "name of this node's Node")
 	flags.Var(&o.Mode, "mode", "what a pod that no policy selects may do: everything in standard, nothing in strict")
-	flags.BoolVar(&o.MatchServiceAddresses, "match-service-addresses", false, "let an egress rule for a single address match a Service's cluster IP")
+	flags.BoolVar(&o.MatchServiceAddresses, "match-service-addresses", false, "let an egress ipBlock of one address match a Service's cluster IP")
 	flags.StringSliceVar(&o.Scope.Namespaces, "namespaces", nil, "comma-separated namespaces whose policies are enforced (default all)")
 	flags.StringVar(&o.Scope.SystemNamespace, "system-namespace", install.DefaultSystemNamespace, "podfitter's own namespace")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "127.0.0.1:19781", "address of /healthz and /readyz; 0 is off")

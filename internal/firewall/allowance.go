@@ -17,10 +17,12 @@ var ErrTooManyGrants = fmt.Errorf("it has more than %d pairs of addresses and po
 // Allowance is what one policy allows in one direction. It never changes, so that
 // a [Table] can tell by its pointer that there is nothing to do.
 type Allowance struct {
-	// Policy tells it from the others in a Ruleset, and is for people to read.
-	Policy string
-	// Grants are sorted. Of those that are not exact, no two of a protocol overlap, which the kernel would refuse.
+	// Policy and Group tell it from the others of its direction in a Ruleset.
+	Policy, Group string
+	// Grants must come from [Union].
 	Grants []Grant
+	// BeforeNAT are grants of single addresses that also match a packet's original destination. Each takes a rule.
+	BeforeNAT []Grant
 }
 
 // Grant allows some ports of some addresses.
@@ -46,8 +48,9 @@ func (g Grant) exact() bool {
 	return g.Addresses.First == g.Addresses.Last && g.Ports.First == g.Ports.Last
 }
 
-// NewAllowance returns the union of the grants.
-func NewAllowance(policy string, grants []Grant) (*Allowance, error) {
+// Union returns the same traffic as sorted grants. Of those that are not exact, no two
+// of a protocol overlap, which the kernel would refuse.
+func Union(grants []Grant) ([]Grant, error) {
 	var union []Grant
 	ranged := map[uint8][]Grant{}
 	for _, grant := range grants {
@@ -71,7 +74,7 @@ func NewAllowance(policy string, grants []Grant) (*Allowance, error) {
 		return cmp.Or(a.Addresses.First.Compare(b.Addresses.First), a.Addresses.Last.Compare(b.Addresses.Last),
 			cmp.Compare(a.Ports.Protocol, b.Ports.Protocol), cmp.Compare(a.Ports.First, b.Ports.First), cmp.Compare(a.Ports.Last, b.Ports.Last))
 	})
-	return &Allowance{Policy: policy, Grants: slices.Compact(union)}, nil
+	return slices.Compact(union), nil
 }
 
 // disjoint cuts the grants of one protocol wherever a port range starts or ends, and merges the addresses in each band.

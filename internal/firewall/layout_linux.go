@@ -1,7 +1,6 @@
 package firewall
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -71,7 +70,7 @@ func layOut(rules *Ruleset, previous *layout) *layout {
 		for _, direction := range Directions {
 			entry := openChain
 			if pod.Sides[direction].Isolated {
-				entry = l.addPodChain(pod, direction, rules.BeforeNAT, previous)
+				entry = l.addPodChain(pod, direction, previous)
 			}
 			for _, address := range pod.Addresses {
 				l.sets[mapName(direction, familyOf(address))].elements.Insert(element{key: string(address.AsSlice()), chain: entry, owner: pod.UID})
@@ -99,14 +98,14 @@ func (l *layout) addBaseChain(name string, hook *nftables.ChainHook, priority nf
 	l.chains[name] = base
 }
 
-func (l *layout) addPodChain(pod Pod, direction Direction, beforeNAT bool, previous *layout) string {
+func (l *layout) addPodChain(pod Pod, direction Direction, previous *layout) string {
 	name := podObjectName(pod.UID, direction)
 	var rules []rule
 	for _, allowance := range pod.Sides[direction].Allowed {
 		policy := l.policies[allowance]
 		if policy == nil {
 			if policy = previous.policies[allowance]; policy == nil {
-				policy = layOutPolicy(allowance, direction, beforeNAT)
+				policy = layOutPolicy(allowance, direction)
 			}
 			l.policies[allowance], l.chains[policy.name] = policy, policy.chain
 			maps.Copy(l.sets, policy.sets)
@@ -118,44 +117,23 @@ func (l *layout) addPodChain(pod Pod, direction Direction, beforeNAT bool, previ
 	return name
 }
 
-// lookup is one rule of a policy chain, with its set.
-type lookup struct {
-	shape shape
-	end   end
-	// ports is set only with originalDestination. The library can load that address only
-	// in a way that crashes "nft list" as part of a concatenation, so each port has its own set.
-	ports Ports
-}
-
-func layOutPolicy(allowance *Allowance, direction Direction, beforeNAT bool) *policyChain {
-	lookups := map[lookup]sets.Set[element]{}
-	add := func(l lookup, grant Grant) {
-		if lookups[l] == nil {
-			lookups[l] = sets.New[element]()
-		}
-		lookups[l].Insert(l.shape.element(grant))
-	}
+func layOutPolicy(allowance *Allowance, direction Direction) *policyChain {
+	policy := &policyChain{name: objectName("policy", allowance.Group+" "+allowance.Policy, direction), chain: &chain{}, sets: map[string]*set{}}
+	byShape := map[shape]*set{}
 	for _, grant := range allowance.Grants {
 		s := shapeOf(grant)
-		add(lookup{shape: s, end: direction.peerEnd()}, grant)
-		// A range would let a Service's address carry traffic into the range's exceptions.
-		if beforeNAT && direction == Egress && grant.exact() {
-			add(lookup{shape{family: s.family}, originalDestination, grant.Ports}, grant)
+		if byShape[s] == nil {
+			byShape[s] = &set{shape: s, elements: sets.New[element]()}
+			policy.sets[policy.name+s.suffix()] = byShape[s]
 		}
+		byShape[s].elements.Insert(s.element(grant))
 	}
-
-	policy := &policyChain{name: objectName("policy", allowance.Policy, direction), chain: &chain{}, sets: map[string]*set{}}
-	rules := map[string]rule{}
-	for l, elements := range lookups {
-		name := policy.name + l.shape.suffix()
-		if l.end == originalDestination {
-			name += fmt.Sprintf("-service-%d-%d", l.ports.Protocol, l.ports.First)
-		}
-		policy.sets[name] = &set{shape: l.shape, elements: elements}
-		rules[name] = join(sentToPort(l.ports), l.shape.inSet(l.end, name), accept)
+	for _, name := range slices.Sorted(maps.Keys(policy.sets)) {
+		policy.chain.rules = append(policy.chain.rules, join(policy.sets[name].shape.inSet(direction.peerEnd(), name), accept))
 	}
-	for _, name := range slices.Sorted(maps.Keys(rules)) {
-		policy.chain.rules = append(policy.chain.rules, rules[name])
+	// These are not in a set, since the library loads an original address in a way that then crashes "nft list".
+	for _, grant := range allowance.BeforeNAT {
+		policy.chain.rules = append(policy.chain.rules, join(sentTo(grant.Addresses.First, grant.Ports), accept))
 	}
 	return policy
 }

@@ -43,8 +43,6 @@ type end uint8
 const (
 	source end = iota
 	destination
-	// originalDestination is the one before any DNAT.
-	originalDestination
 )
 
 func (d Direction) podEnd() end  { return [...]end{destination, source}[d] }
@@ -52,6 +50,10 @@ func (d Direction) peerEnd() end { return [...]end{source, destination}[d] }
 
 func equals(value ...byte) expr.Any {
 	return &expr.Cmp{Op: expr.CmpOpEq, Register: register, Data: value}
+}
+
+func between(first, last []byte) expr.Any {
+	return &expr.Range{Op: expr.CmpOpEq, Register: register, FromData: first, ToData: last}
 }
 
 func verdict(kind expr.VerdictKind, chain string) rule {
@@ -64,19 +66,18 @@ func countAndDrop(counter string) rule {
 	return append(rule{&expr.Objref{Type: unix.NFT_OBJECT_COUNTER, Name: counter}}, verdict(expr.VerdictDrop, "")...)
 }
 
-// loadAddress passes over packets of the other family.
+// only passes over packets of the other family.
+func (f *family) only() rule {
+	return rule{&expr.Meta{Key: expr.MetaKeyNFPROTO, Register: register}, equals(f.number)}
+}
+
 func (f *family) loadAddress(which end) rule {
-	inFamily := rule{&expr.Meta{Key: expr.MetaKeyNFPROTO, Register: register}, equals(f.number)}
-	if which == originalDestination {
-		return append(inFamily, &expr.Ct{Key: expr.CtKeyDST, Register: register})
-	}
 	offset := f.sourceOffset + uint32(which)*f.address.Bytes
-	return append(inFamily, &expr.Payload{DestRegister: register, Base: expr.PayloadBaseNetworkHeader, Offset: offset, Len: f.address.Bytes})
+	return append(f.only(), &expr.Payload{DestRegister: register, Base: expr.PayloadBaseNetworkHeader, Offset: offset, Len: f.address.Bytes})
 }
 
 func inRange(which end, addresses Range) rule {
-	return append(familyOf(addresses.First).loadAddress(which),
-		&expr.Range{Op: expr.CmpOpEq, Register: register, FromData: addresses.First.AsSlice(), ToData: addresses.Last.AsSlice()})
+	return append(familyOf(addresses.First).loadAddress(which), between(addresses.First.AsSlice(), addresses.Last.AsSlice()))
 }
 
 // established matches replies, and the rest of a connection that was allowed.
@@ -93,12 +94,10 @@ func established() rule {
 // neighbourDiscovery matches what IPv6 has in place of ARP. Connection tracking ignores it.
 func neighbourDiscovery() rule {
 	const routerSolicitation, redirect = 133, 137
-	return rule{
-		&expr.Meta{Key: expr.MetaKeyNFPROTO, Register: register}, equals(unix.NFPROTO_IPV6),
+	return append(ipv6.only(),
 		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: register}, equals(unix.IPPROTO_ICMPV6),
 		&expr.Payload{DestRegister: register, Base: expr.PayloadBaseTransportHeader, Len: 1},
-		&expr.Range{Op: expr.CmpOpEq, Register: register, FromData: []byte{routerSolicitation}, ToData: []byte{redirect}},
-	}
+		between([]byte{routerSolicitation}, []byte{redirect}))
 }
 
 func fromLoopback() rule {
@@ -180,15 +179,16 @@ func (s shape) inSet(which end, name string) rule {
 	return append(match, &expr.Lookup{SourceRegister: register, SetName: name})
 }
 
-// sentToPort matches by the port that a packet had before any DNAT.
-func sentToPort(ports Ports) rule {
+// sentTo matches by the destination that a packet had before any DNAT.
+func sentTo(address netip.Addr, ports Ports) rule {
+	match := append(familyOf(address).only(), &expr.Ct{Key: expr.CtKeyDST, Register: register}, equals(address.AsSlice()...))
 	if ports.Protocol == 0 {
-		return nil
+		return match
 	}
-	return rule{
+	return append(match,
 		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: register}, equals(ports.Protocol),
-		&expr.Ct{Key: expr.CtKeyPROTODST, Register: register}, equals(binary.BigEndian.AppendUint16(nil, ports.First)...),
-	}
+		&expr.Ct{Key: expr.CtKeyPROTODST, Register: register},
+		between(binary.BigEndian.AppendUint16(nil, ports.First), binary.BigEndian.AppendUint16(nil, ports.Last)))
 }
 
 func (f *family) byVerdictMap(which end, name string) rule {

@@ -30,8 +30,6 @@ type Ruleset struct {
 	Node []netip.Addr
 	// Held are ranges in which an address that none of Pods has is denied everything.
 	Held []netip.Prefix
-	// BeforeNAT also matches single addresses in egress rules against a packet's original destination.
-	BeforeNAT bool
 	// Pods share no address.
 	Pods []Pod
 }

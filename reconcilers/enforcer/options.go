@@ -11,7 +11,7 @@ type Options struct {
 	NodeName string
 	Scope    install.Scope
 	Mode     Mode
-	// MatchServiceAddresses lets an egress entry for a single address match a Service's.
+	// MatchServiceAddresses lets an egress ipBlock of one address match a Service's.
 	MatchServiceAddresses bool
 }
 

@@ -45,7 +45,7 @@ type plannedPod struct {
 
 // Plan takes time in proportion to the node's pods and policies, and to the entries of those that have changed.
 func (p *Planner) Plan(node *Node) *Plan {
-	plan := &Plan{Rules: firewall.Ruleset{Node: node.primary, BeforeNAT: p.options.MatchServiceAddresses}}
+	plan := &Plan{Rules: firewall.Ruleset{Node: node.primary}}
 	if p.options.Mode == Strict {
 		plan.Rules.Held = node.podRanges
 	}
@@ -157,5 +157,5 @@ func (p *Planner) policyOf(from parent) *policy {
 	if known := p.policies[from]; known != nil && slices.Equal(known.slices, siblings) {
 		return known
 	}
-	return unite(from, siblings)
+	return unite(from, siblings, p.options.MatchServiceAddresses)
 }

@@ -15,7 +15,7 @@ type policy struct {
 	ignored []string
 }
 
-func unite(from parent, siblings []*Slice) *policy {
+func unite(from parent, siblings []*Slice, matchServices bool) *policy {
 	p := &policy{slices: siblings}
 	for _, direction := range firewall.Directions {
 		if !isolates(siblings, direction) {
@@ -25,9 +25,13 @@ func unite(from parent, siblings []*Slice) *policy {
 		for _, slice := range siblings {
 			ignored = append(ignored, slice.sides[direction].ignored...)
 		}
-		allowance, err := allowanceOf(from, siblings, direction)
-		if err != nil {
-			allowance, ignored = &firewall.Allowance{Policy: from.String()}, []string{"every entry, since " + err.Error()}
+		allowance := &firewall.Allowance{Policy: from.String(), Group: from.group}
+		var err error
+		if allowance.Grants, err = grantsOf(siblings, direction, func(peer) bool { return true }); err != nil {
+			ignored = []string{"every entry, since " + err.Error()}
+		} else if matchServices && direction == firewall.Egress {
+			// A wider block would let a Service carry traffic into the block's exceptions. A part is within the limit if the whole is.
+			allowance.BeforeNAT, _ = grantsOf(siblings, direction, func(p peer) bool { return p.namesHost })
 		}
 		p.allowed[direction] = allowance
 		for _, reason := range ignored {
@@ -46,10 +50,13 @@ func isolates(siblings []*Slice, direction firewall.Direction) bool {
 	return slices.ContainsFunc(siblings, func(s *Slice) bool { return s.sides[direction].written > 0 })
 }
 
-func allowanceOf(from parent, siblings []*Slice, direction firewall.Direction) (*firewall.Allowance, error) {
+func grantsOf(siblings []*Slice, direction firewall.Direction, wanted func(peer) bool) ([]firewall.Grant, error) {
 	var grants []firewall.Grant
 	for _, slice := range siblings {
 		for _, p := range slice.sides[direction].peers {
+			if !wanted(p) {
+				continue
+			}
 			if len(grants)+len(p.addresses)*len(p.ports) > firewall.MaxGrants {
 				return nil, firewall.ErrTooManyGrants
 			}
@@ -60,5 +67,5 @@ func allowanceOf(from parent, siblings []*Slice, direction firewall.Direction) (
 			}
 		}
 	}
-	return firewall.NewAllowance(from.String(), grants)
+	return firewall.Union(grants)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/netip"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -22,13 +23,7 @@ var protocolNumbers = map[corev1.Protocol]uint8{corev1.ProtocolTCP: 6, corev1.Pr
 // parent is what sibling slices have in common. A slice's own name says nothing.
 type parent struct{ kind, namespace, name, group string }
 
-func (p parent) String() string {
-	name := fmt.Sprintf("%s %s/%q", p.kind, p.namespace, p.name)
-	if p.group != "" {
-		name += " (port group " + p.group + ")"
-	}
-	return name
-}
+func (p parent) String() string { return fmt.Sprintf("%s %s/%q", p.kind, p.namespace, p.name) }
 
 // Slice is a PolicyEndpoint, parsed.
 type Slice struct {
@@ -55,6 +50,8 @@ type entries struct {
 type peer struct {
 	addresses []firewall.Range
 	ports     []firewall.Ports
+	// namesHost marks an ipBlock of one address. Those of pods are written without a length.
+	namesHost bool
 }
 
 // ReadSlice never fails: an entry that it cannot use allows nothing, and the rest stands.
@@ -87,6 +84,7 @@ func readEntries(written []endpoints.Peer) entries {
 			continue
 		}
 		p := peer{addresses: addresses}
+		p.namesHost = len(addresses) == 1 && addresses[0].First == addresses[0].Last && len(entry.Except) == 0 && strings.Contains(entry.CIDR, "/")
 		if len(entry.Ports) == 0 {
 			p.ports = []firewall.Ports{{}}
 		}

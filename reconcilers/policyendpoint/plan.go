@@ -28,10 +28,10 @@ const (
 type draft struct {
 	group string
 	// stored is nil until the slice has been created.
-	stored               *endpoints.PolicyEndpoint
-	oldHeader, newHeader endpoints.PolicyEndpointSpec
-	targets              share[endpoints.Target]
-	ingress, egress      share[endpoints.Peer]
+	stored          *endpoints.PolicyEndpoint
+	header          endpoints.PolicyEndpointSpec
+	targets         share[endpoints.Target]
+	ingress, egress share[endpoints.Peer]
 	// needed keeps the slice even if it ends up empty.
 	needed bool
 }
@@ -43,8 +43,8 @@ type write struct {
 }
 
 // planWrites returns, in order, the writes that make the stored slices hold the groups.
-// Slices that another owner left, such as an earlier policy of the same name, are replaced.
-func planWrites(stored []*endpoints.PolicyEndpoint, owner types.UID, groups map[string]*endpoints.PolicyEndpointSpec) []write {
+// Slices of no such group, such as EKS's, or of an earlier policy of the same name, are replaced.
+func planWrites(stored []*endpoints.PolicyEndpoint, owner types.UID, groups map[string]*endpoints.PolicyEndpointSpec, capacity int) []write {
 	var drafts []*draft
 	siblings := map[string][]*endpoints.PolicyEndpoint{}
 	for _, slice := range slices.SortedFunc(slices.Values(stored), func(a, b *endpoints.PolicyEndpoint) int { return strings.Compare(a.Name, b.Name) }) {
@@ -52,11 +52,11 @@ func planWrites(stored []*endpoints.PolicyEndpoint, owner types.UID, groups map[
 		if controller := metav1.GetControllerOfNoCopy(slice); controller != nil && controller.UID == owner && groups[group] != nil {
 			siblings[group] = append(siblings[group], slice)
 		} else {
-			drafts = append(drafts, draftGroup(group, []*endpoints.PolicyEndpoint{slice}, new(headerOf(&slice.Spec)))...)
+			drafts = append(drafts, draftGroup(group, []*endpoints.PolicyEndpoint{slice}, new(headerOf(&slice.Spec)), capacity)...)
 		}
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		members := draftGroup(group, siblings[group], groups[group])
+		members := draftGroup(group, siblings[group], groups[group], capacity)
 		members[0].needed = !slices.ContainsFunc(members, (*draft).survives)
 		drafts = append(drafts, members...)
 	}
@@ -80,24 +80,21 @@ func planWrites(stored []*endpoints.PolicyEndpoint, owner types.UID, groups map[
 }
 
 // draftGroup returns at least one draft.
-func draftGroup(group string, stored []*endpoints.PolicyEndpoint, wanted *endpoints.PolicyEndpointSpec) []*draft {
+func draftGroup(group string, stored []*endpoints.PolicyEndpoint, wanted *endpoints.PolicyEndpointSpec, capacity int) []*draft {
 	var heldTargets [][]endpoints.Target
 	var heldIngress, heldEgress [][]endpoints.Peer
 	for _, slice := range stored {
 		heldTargets = append(heldTargets, slice.Spec.PodSelectorEndpoints)
 		heldIngress, heldEgress = append(heldIngress, slice.Spec.Ingress), append(heldEgress, slice.Spec.Egress)
 	}
-	targets := deal(heldTargets, wanted.PodSelectorEndpoints, targetKey)
-	ingress, egress := deal(heldIngress, wanted.Ingress, peerKey), deal(heldEgress, wanted.Egress, peerKey)
+	targets := deal(heldTargets, wanted.PodSelectorEndpoints, targetKey, capacity)
+	ingress, egress := deal(heldIngress, wanted.Ingress, peerKey, capacity), deal(heldEgress, wanted.Egress, peerKey, capacity)
 
 	drafts := make([]*draft, max(1, len(targets), len(ingress), len(egress)))
 	for i := range drafts {
-		d := &draft{group: group, oldHeader: headerOf(wanted), newHeader: headerOf(wanted), targets: at(targets, i), ingress: at(ingress, i), egress: at(egress, i)}
+		d := &draft{group: group, header: headerOf(wanted), targets: at(targets, i), ingress: at(ingress, i), egress: at(egress, i)}
 		if i < len(stored) {
-			d.stored, d.oldHeader = stored[i], headerOf(&stored[i].Spec)
-		} else if len(stored) > 0 {
-			// A new slice must not isolate its siblings' targets before all the rules are there.
-			d.oldHeader = headerOf(&stored[0].Spec)
+			d.stored = stored[i]
 		}
 		drafts[i] = d
 	}
@@ -124,7 +121,10 @@ func (d *draft) changesIn(s stage) bool {
 	case addRules:
 		return len(d.ingress.fresh)+len(d.egress.fresh) > 0
 	case addTargets:
-		return len(d.targets.fresh) > 0 || d.stored == nil && d.needed || !equality.Semantic.DeepEqual(d.oldHeader, d.newHeader)
+		if d.stored == nil {
+			return len(d.targets.fresh) > 0 || d.needed
+		}
+		return len(d.targets.fresh) > 0 || !equality.Semantic.DeepEqual(headerOf(&d.stored.Spec), d.header)
 	case removeTargets:
 		return len(d.targets.stale) > 0
 	case removeRules:
@@ -135,10 +135,7 @@ func (d *draft) changesIn(s stage) bool {
 }
 
 func (w write) spec() endpoints.PolicyEndpointSpec {
-	spec := w.newHeader
-	if w.stage < addTargets {
-		spec = w.oldHeader
-	}
+	spec := w.header
 	spec.PodSelectorEndpoints = w.targets.entries(w.stage >= addTargets, w.stage < removeTargets)
 	spec.Ingress, spec.Egress = w.ingress.entries(true, w.stage < removeRules), w.egress.entries(true, w.stage < removeRules)
 	return spec

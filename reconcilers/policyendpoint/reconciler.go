@@ -108,7 +108,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key types.NamespacedName) (r
 
 func (r *reconciler) plan(ctx context.Context, key types.NamespacedName, p *policy, stored []*endpoints.PolicyEndpoint) ([]write, error) {
 	if p != nil {
-		writes := planWrites(stored, p.uid, r.world.resolve(p))
+		writes := planWrites(stored, p.uid, r.world.resolve(p), sliceCapacity)
 		if len(writes) > 0 && len(p.problems) > 0 {
 			r.warn(p, "Unreadable", "Part of this policy matches nothing", errors.Join(p.problems...))
 		}
@@ -125,7 +125,7 @@ func (r *reconciler) plan(ctx context.Context, key types.NamespacedName, p *poli
 	if err := r.client.Get(ctx, key, &live); !apierrors.IsNotFound(err) && live.DeletionTimestamp == nil {
 		return nil, err
 	}
-	return planWrites(stored, "", nil), nil
+	return planWrites(stored, "", nil, sliceCapacity), nil
 }
 
 func (r *reconciler) storedSlices(ctx context.Context, key types.NamespacedName, live bool) ([]*endpoints.PolicyEndpoint, error) {

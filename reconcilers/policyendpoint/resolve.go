@@ -28,7 +28,7 @@ func (w *world) resolve(p *policy) map[string]*endpoints.PolicyEndpointSpec {
 		if pod.HostNetwork {
 			continue
 		}
-		name := groupOf(p.ingress, pod)
+		name := p.groupOf(pod)
 		if groups[name] == nil {
 			groups[name] = newGroup(pod)
 		}
@@ -38,23 +38,21 @@ func (w *world) resolve(p *policy) map[string]*endpoints.PolicyEndpointSpec {
 		}
 	}
 	if len(groups) == 0 {
-		groups[""] = newGroup(&podnet.Pod{})
+		groups[p.groupOf(&podnet.Pod{})] = newGroup(&podnet.Pod{})
 	}
 	return groups
 }
 
-// groupOf is the same for targets on which every port name has the same number.
-func groupOf(ingress []rule, target *podnet.Pod) string {
-	var numbers []byte
-	for _, r := range ingress {
+// groupOf is the same for targets on which every port name has the same number. It also changes
+// with the isolated directions, since siblings that disagreed on those would deny too much.
+func (p *policy) groupOf(target *podnet.Pod) string {
+	identity := fmt.Append(nil, p.header.PodIsolation)
+	for _, r := range p.ingress {
 		for _, port := range r.named {
-			numbers = fmt.Appendf(numbers, "%d,", target.Port(port.name, port.protocol))
+			identity = fmt.Appendf(identity, ",%d", target.Port(port.name, port.protocol))
 		}
 	}
-	if numbers == nil {
-		return ""
-	}
-	return fmt.Sprintf("%.8x", sha256.Sum256(numbers))
+	return fmt.Sprintf("%.8x", sha256.Sum256(identity))
 }
 
 func (w *world) resolveIngress(rules []rule, target *podnet.Pod) []endpoints.Peer {

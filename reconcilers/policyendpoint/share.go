@@ -35,7 +35,7 @@ func (s share[T]) endsEmpty() bool { return len(s.kept)+len(s.fresh) == 0 }
 
 // deal leaves each wanted entry in the list that holds it, and puts the rest where there is room.
 // It returns a share for each list, and more if they are full.
-func deal[T any](lists [][]T, wanted []T, key func(T) string) []share[T] {
+func deal[T any](lists [][]T, wanted []T, key func(T) string, capacity int) []share[T] {
 	homeless := make(map[string]T, len(wanted))
 	for _, entry := range wanted {
 		homeless[key(entry)] = entry
@@ -56,7 +56,7 @@ func deal[T any](lists [][]T, wanted []T, key func(T) string) []share[T] {
 	}
 	i := 0
 	for _, id := range slices.Sorted(maps.Keys(homeless)) {
-		for i < len(shares) && len(shares[i].kept)+len(shares[i].fresh) >= sliceCapacity {
+		for i < len(shares) && len(shares[i].kept)+len(shares[i].fresh) >= capacity {
 			i++
 		}
 		if i == len(shares) {

@@ -61,19 +61,21 @@ func send(ctx context.Context, c client.Client, p *policy, writes []write) (*rec
 	return &receipt{at: time.Now(), generations: generations}, nil
 }
 
-func (w write) store(ctx context.Context, c client.Client, p *policy, triggered string) error {
-	// The client decodes its answer into this, so it shares no memory with the tables.
+// result shares no memory with the tables, since the client decodes its answer into it.
+func (w write) result(p *policy) *endpoints.PolicyEndpoint {
 	slice := &endpoints.PolicyEndpoint{Spec: *new(w.spec()).DeepCopy()}
-	before := w.stored
-	if before != nil {
-		before.ObjectMeta.DeepCopyInto(&slice.ObjectMeta)
+	if w.stored != nil {
+		w.stored.ObjectMeta.DeepCopyInto(&slice.ObjectMeta)
 	} else {
 		slice.Namespace, slice.GenerateName = p.key.Namespace, p.key.Name+"-"
 		slice.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(p.object(), networkingv1.SchemeGroupVersion.WithKind(endpoints.NetworkPolicyKind))}
-		if w.group != "" {
-			slice.Labels = map[string]string{endpoints.GroupLabel: w.group}
-		}
+		slice.Labels = map[string]string{endpoints.GroupLabel: w.group}
 	}
+	return slice
+}
+
+func (w write) store(ctx context.Context, c client.Client, p *policy, triggered string) error {
+	before, slice := w.stored, w.result(p)
 	metav1.SetMetaDataAnnotation(&slice.ObjectMeta, endpoints.TriggerTimeAnnotation, triggered)
 	w.stored = slice
 	if before == nil {

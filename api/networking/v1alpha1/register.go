@@ -19,9 +19,9 @@ const (
 	// NetworkPolicyKind is the usual kind of a slice's parent.
 	NetworkPolicyKind = "NetworkPolicy"
 
-	// GroupLabel divides a policy's slices where a port name stands for different numbers on
-	// different targets. A target gets only the rules of slices with the same value.
-	GroupLabel = "podfitter.dev/port-group"
+	// GroupLabel divides a policy's slices. A target gets only the isolation and the rules of
+	// those with the same value, so a port name can have different numbers on different targets.
+	GroupLabel = "podfitter.dev/group"
 	// TriggerTimeAnnotation says when the resolver acted on the latest change to a slice.
 	TriggerTimeAnnotation = "networking.k8s.aws/last-change-trigger-time"
 )

@@ -1,0 +1,129 @@
+// Package policy tests the resolver on a real control plane, against the real binary with the
+// chart's RBAC rules for that feature alone. test/packets adds the enforcer.
+package policy
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
+	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/test/netpol"
+)
+
+const (
+	// quiet is how long something must not happen.
+	quiet   = time.Second
+	timeout = 2 * time.Minute
+
+	feature       = "features={policy-endpoints}"
+	hostIP        = "192.168.0.1"
+	webFromFriend = `podSelector: {matchLabels: {app: web}}, ingress: [{from: [{podSelector: {matchLabels: {app: friend}}}]}]`
+)
+
+var (
+	cluster *controlplane.ControlPlane
+	manager *controlplane.Manager
+
+	startOnce = sync.OnceValue(start)
+	usualArgs = []string{"--features=policy-endpoints"}
+	podsMade  int
+)
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	if manager != nil && code != 0 {
+		fmt.Println(manager.Logs())
+	}
+	if cluster != nil {
+		cluster.Stop()
+	}
+	os.Exit(code)
+}
+
+func start() (err error) {
+	ctx := context.Background()
+	if cluster, err = controlplane.Start(ctx, controlplane.Options{}); err != nil {
+		return err
+	}
+	if err := endpoints.AddToScheme(cluster.Client.Scheme()); err != nil {
+		return err
+	}
+	manager, err = cluster.StartManager(ctx, controlplane.ManagerOptions{Args: usualArgs, Values: []string{feature}})
+	return err
+}
+
+// scene is a namespace. The tests restart the manager and count its calls, so they take turns.
+type scene struct {
+	tb        testing.TB
+	namespace string
+}
+
+func newScene(tb testing.TB) *scene {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("needs a control plane")
+	}
+	require.NoError(tb, startOnce())
+	return &scene{tb, cluster.Namespace(tb)}
+}
+
+func (s *scene) newPod(labels string) *corev1.Pod {
+	podsMade++
+	return netpol.Pod(s.namespace, fmt.Sprint("pod-", podsMade), labels, hostIP, fmt.Sprintf("10.0.%d.%d", podsMade/256, podsMade%256))
+}
+
+func (s *scene) pod(labels string) *corev1.Pod {
+	s.tb.Helper()
+	pod := s.newPod(labels)
+	require.NoError(s.tb, netpol.Start(s.tb.Context(), cluster.Client, pod))
+	return pod
+}
+
+func (s *scene) create(object client.Object) {
+	s.tb.Helper()
+	require.NoError(s.tb, cluster.Client.Create(s.tb.Context(), object))
+}
+
+func (s *scene) eventually(check func(t *assert.CollectT)) {
+	s.tb.Helper()
+	require.EventuallyWithT(s.tb, check, timeout, 25*time.Millisecond)
+}
+
+func (s *scene) slices(t require.TestingT) []endpoints.PolicyEndpoint {
+	var list endpoints.PolicyEndpointList
+	require.NoError(t, cluster.Client.List(s.tb.Context(), &list, client.InNamespace(s.namespace)))
+	return list.Items
+}
+
+// awaitAdmitted waits until the namespace has one slice, whose ingress lists just these pods.
+func (s *scene) awaitAdmitted(pods ...*corev1.Pod) (slice endpoints.PolicyEndpoint) {
+	s.tb.Helper()
+	var want []endpoints.Peer
+	for _, pod := range pods {
+		want = append(want, endpoints.Peer{CIDR: pod.Status.PodIP})
+	}
+	s.eventually(func(t *assert.CollectT) {
+		found := s.slices(t)
+		require.Len(t, found, 1)
+		slice = found[0]
+		assert.ElementsMatch(t, want, slice.Spec.Ingress)
+	})
+	return slice
+}
+
+func (s *scene) callsSince(since time.Time) controlplane.APICalls {
+	s.tb.Helper()
+	calls, err := cluster.APICalls(since)
+	require.NoError(s.tb, err)
+	return calls
+}

@@ -1,0 +1,190 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
+	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/test/netpol"
+)
+
+func TestASliceFollowsItsPolicy(t *testing.T) { followPolicy(t, newScene(t)) }
+
+func followPolicy(t *testing.T, s *scene) {
+	ctx, began := t.Context(), time.Now()
+	web, friend := s.pod("app=web"), s.pod("app=friend")
+	policy := netpol.Policy(s.namespace, strings.Repeat("long", 60), webFromFriend)
+	s.create(policy)
+
+	slice := s.awaitAdmitted(friend)
+	assert.Equal(t, endpoints.PolicyRef{Namespace: s.namespace, Name: policy.Name}, slice.Spec.PolicyRef)
+	assert.Equal(t, []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}, slice.Spec.PodIsolation)
+	assert.Equal(t, []endpoints.Target{{Namespace: s.namespace, Name: web.Name, PodIP: web.Status.PodIP, HostIP: hostIP}}, slice.Spec.PodSelectorEndpoints)
+	assert.Equal(t, []metav1.OwnerReference{*metav1.NewControllerRef(policy, networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy"))}, slice.OwnerReferences)
+	assert.Contains(t, slice.Annotations, endpoints.TriggerTimeAnnotation)
+
+	second := s.pod("app=friend")
+	s.awaitAdmitted(friend, second)
+	friend.Status.Phase = corev1.PodSucceeded
+	require.NoError(t, cluster.Client.Status().Update(ctx, friend))
+	assert.Equal(t, slice.Name, s.awaitAdmitted(second).Name)
+
+	require.NoError(t, cluster.Client.Patch(ctx, &slice, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"ingress":[{"cidr":"0.0.0.0/0"}]}}`))))
+	s.awaitAdmitted(second)
+	require.NoError(t, cluster.Client.Delete(ctx, &slice))
+	s.awaitAdmitted(second)
+
+	settled := time.Now()
+	require.NoError(t, manager.Restart(ctx))
+	time.Sleep(quiet)
+	assert.Empty(t, s.callsSince(settled).Writes(), "a restart writes nothing")
+
+	// The policy stays until its slices have gone, so they must not be put back.
+	require.NoError(t, cluster.Client.Delete(ctx, policy, client.PropagationPolicy(metav1.DeletePropagationForeground)))
+	s.eventually(func(t *assert.CollectT) { assert.Empty(t, s.slices(t)) })
+	assert.Empty(t, s.callsSince(began).Forbidden())
+}
+
+func TestNamespaceLabelsAreFollowed(t *testing.T) {
+	s, other := newScene(t), newScene(t)
+	peer := other.pod("")
+	s.create(netpol.Policy(s.namespace, "web", `ingress: [{from: [{namespaceSelector: {matchLabels: {trusted: "yes"}}}]}]`))
+	s.awaitAdmitted()
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: other.namespace}}
+	require.NoError(t, cluster.Client.Patch(t.Context(), namespace, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"trusted":"yes"}}}`))))
+	s.awaitAdmitted(peer)
+}
+
+func TestABurstOfPodsSharesWrites(t *testing.T) {
+	s := newScene(t)
+	s.create(netpol.Policy(s.namespace, "web", webFromFriend))
+	s.awaitAdmitted()
+	began := time.Now()
+	var pods []*corev1.Pod
+	var starting errgroup.Group
+	for range 60 {
+		pod := s.newPod("app=friend")
+		pods = append(pods, pod)
+		starting.Go(func() error { return netpol.Start(t.Context(), cluster.Client, pod) })
+	}
+	require.NoError(t, starting.Wait())
+	s.awaitAdmitted(pods...)
+	writes := s.callsSince(began).In(s.namespace).Writes()
+	assert.NotEmpty(t, writes)
+	assert.Less(t, len(writes), len(pods)/2)
+}
+
+func TestSlicesThatOthersWrote(t *testing.T) {
+	s := newScene(t)
+	require.NoError(t, manager.Stop())
+	friend, policy := s.pod("app=friend"), netpol.Policy(s.namespace, "web", webFromFriend)
+	s.create(policy)
+	for name, parent := range map[string]struct{ name, owner string }{
+		"by-eks":     {"web", fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, name: web, uid: %q, controller: true}`, policy.UID)},
+		"other-kind": {"web", `{apiVersion: networking.k8s.aws/v1alpha1, kind: ApplicationNetworkPolicy, name: web, uid: a, controller: true}`},
+		"by-hand":    {"none", ""},
+	} {
+		var slice endpoints.PolicyEndpoint
+		netpol.MustDecode(fmt.Sprintf(`metadata: {namespace: %[1]s, name: %s, ownerReferences: [%s]}, spec: {policyRef: {namespace: %[1]s, name: %[4]s}, ingress: [{cidr: 1.1.1.1}]}`,
+			s.namespace, name, parent.owner, parent.name), &slice)
+		s.create(&slice)
+	}
+	require.NoError(t, manager.Start(t.Context()))
+	s.eventually(func(t *assert.CollectT) {
+		admitted := map[string][]endpoints.Peer{}
+		for _, slice := range s.slices(t) {
+			admitted[strings.Split(slice.Name, "-")[0]+" "+slice.Spec.PolicyRef.Name] = slice.Spec.Ingress
+		}
+		untouched := []endpoints.Peer{{CIDR: "1.1.1.1"}}
+		assert.Equal(t, map[string][]endpoints.Peer{"web web": {{CIDR: friend.Status.PodIP}}, "other web": untouched, "by none": untouched}, admitted)
+	})
+}
+
+func TestAPolicyThatCannotBeWrittenSaysSoAndStopsNoOther(t *testing.T) {
+	s, other := newScene(t), newScene(t)
+	none := corev1.ResourceList{"count/policyendpoints.networking.k8s.aws": resource.MustParse("0")}
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "none"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
+	s.create(quota)
+	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
+	require.NoError(t, cluster.Client.Status().Update(t.Context(), quota))
+	s.eventually(func(collect *assert.CollectT) {
+		probe := &endpoints.PolicyEndpoint{ObjectMeta: quota.ObjectMeta}
+		probe.ResourceVersion, probe.ManagedFields = "", nil
+		assert.ErrorContains(collect, cluster.Client.Create(t.Context(), probe, client.DryRunAll), "exceeded quota")
+	})
+
+	s.create(netpol.Policy(s.namespace, "web", webFromFriend))
+	other.create(netpol.Policy(other.namespace, "web", webFromFriend))
+	other.awaitAdmitted()
+	s.eventually(func(collect *assert.CollectT) {
+		var events eventsv1.EventList
+		require.NoError(collect, cluster.Client.List(t.Context(), &events, client.InNamespace(s.namespace)))
+		require.NotEmpty(collect, events.Items)
+		assert.Equal(collect, "web NotResolved", events.Items[0].Regarding.Name+" "+events.Items[0].Reason)
+		assert.Contains(collect, events.Items[0].Note, "exceeded quota")
+	})
+	require.NoError(t, cluster.Client.Delete(t.Context(), quota))
+	s.awaitAdmitted()
+}
+
+func (s *scene) restartWith(args ...string) {
+	s.tb.Cleanup(func() {
+		manager.Options.Args = usualArgs
+		require.NoError(s.tb, manager.Restart(context.Background()))
+	})
+	manager.Options.Args = append(args, usualArgs...)
+	require.NoError(s.tb, manager.Restart(s.tb.Context()))
+}
+
+func TestOnlyListedNamespacesHavePoliciesOrPeers(t *testing.T) {
+	s, unlisted := newScene(t), newScene(t)
+	s.restartWith("--namespaces=" + s.namespace)
+	began := time.Now()
+	unlisted.pod("visitor=true")
+	inside := s.pod("visitor=true")
+	for _, where := range []*scene{unlisted, s} {
+		where.create(netpol.Policy(where.namespace, "web", `ingress: [{from: [{namespaceSelector: {}, podSelector: {matchLabels: {visitor: "true"}}}]}]`))
+	}
+	s.awaitAdmitted(inside)
+	assert.Empty(t, s.callsSince(began).In(unlisted.namespace))
+}
+
+func TestTheResolverCanBeTurnedOff(t *testing.T) {
+	s := newScene(t)
+	s.restartWith("--resolve-policies=false")
+	s.create(netpol.Policy(s.namespace, "web", webFromFriend))
+	time.Sleep(quiet)
+	assert.Empty(t, s.slices(t))
+}
+
+func TestWithTheCRDOfAWS(t *testing.T) {
+	upstream := os.Getenv("UPSTREAM_DATA")
+	if upstream == "" {
+		t.Skip("UPSTREAM_DATA is not set")
+	}
+	s := newScene(t)
+	crd, err := controlplane.ReadManifest(filepath.Join(upstream, "crds", "networking.k8s.aws_policyendpoints.yaml"))
+	require.NoError(t, err)
+	installed := crd[0].DeepCopy()
+	require.NoError(t, cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(installed), installed))
+	crd[0].SetResourceVersion(installed.GetResourceVersion())
+	require.NoError(t, cluster.Client.Update(t.Context(), crd[0]))
+	followPolicy(t, s)
+}
