@@ -82,8 +82,8 @@ func layOut(rules *Ruleset, previous *layout) *layout {
 
 func (l *layout) addBaseChain(name string, hook *nftables.ChainHook, priority nftables.ChainPriority, direction Direction, rules *Ruleset, exempt []rule) {
 	base := &chain{hook: hook, priority: priority}
-	// The first rule also keeps connections tracked while there is no policy, so that their replies pass once there is.
-	for _, match := range append([]rule{established(), neighbourDiscovery()}, exempt...) {
+	// The first rules also keep connections tracked while there is no policy, so that their replies pass once there is.
+	for _, match := range slices.Concat(established(), []rule{neighbourDiscovery()}, exempt) {
 		base.rules = append(base.rules, join(match, accept))
 	}
 	for _, f := range families {

@@ -80,14 +80,25 @@ func inRange(which end, addresses Range) rule {
 	return append(familyOf(addresses.First).loadAddress(which), between(addresses.First.AsSlice(), addresses.Last.AsSlice()))
 }
 
-// established matches replies, and the rest of a connection that was allowed.
-func established() rule {
-	states := binary.NativeEndian.AppendUint32(nil, expr.CtStateBitESTABLISHED|expr.CtStateBitRELATED)
-	none := make([]byte, len(states))
+// maskedIsNot matches unless the register's bits under the mask are those of the value.
+func maskedIsNot(mask, value []byte) rule {
 	return rule{
-		&expr.Ct{Key: expr.CtKeySTATE, Register: register},
-		&expr.Bitwise{SourceRegister: register, DestRegister: register, Len: uint32(len(states)), Mask: states, Xor: none},
-		&expr.Cmp{Op: expr.CmpOpNeq, Register: register, Data: none},
+		&expr.Bitwise{SourceRegister: register, DestRegister: register, Len: uint32(len(mask)), Mask: mask, Xor: make([]byte, len(mask))},
+		&expr.Cmp{Op: expr.CmpOpNeq, Register: register, Data: value},
+	}
+}
+
+// established matches replies, and the rest of a connection that was allowed. A SYN is never that:
+// it may come from an address's next owner, for a connection that the last one left open.
+func established() []rule {
+	const flagsOffset, syn, ack = 13, 0x02, 0x10
+	states := binary.NativeEndian.AppendUint32(nil, expr.CtStateBitESTABLISHED|expr.CtStateBitRELATED)
+	tracked := join(rule{&expr.Ct{Key: expr.CtKeySTATE, Register: register}}, maskedIsNot(states, make([]byte, len(states))),
+		rule{&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: register}})
+	loadFlags := &expr.Payload{DestRegister: register, Base: expr.PayloadBaseTransportHeader, Offset: flagsOffset, Len: 1}
+	return []rule{
+		join(tracked, rule{equals(unix.IPPROTO_TCP), loadFlags}, maskedIsNot([]byte{syn | ack}, []byte{syn})),
+		join(tracked, rule{&expr.Cmp{Op: expr.CmpOpNeq, Register: register, Data: []byte{unix.IPPROTO_TCP}}}),
 	}
 }
 

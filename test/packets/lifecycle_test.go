@@ -3,6 +3,7 @@
 package packets
 
 import (
+	"net"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -15,8 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -141,6 +144,38 @@ func TestAReusedAddressInheritsNoAccess(t *testing.T) {
 	}
 }
 
+// The node cannot know that a remote address has a new owner, and still tracks the last one's connections.
+func TestARemoteAddressCannotReopenAConnectionOfItsLastOwner(t *testing.T) {
+	s := inParallel(t, routed)
+	web, friend := s.pod("web"), s.remotePod("friend")
+	s.policy("web", webFromFriend)
+	expect(t, allowed(friend, web, 80), denied(s.outside, web, 80))
+	const unserved = 82
+	var listener *net.TCPListener
+	require.NoError(t, web.netns.do(func() (err error) {
+		listener, err = net.ListenTCP(tcp, &net.TCPAddr{Port: unserved})
+		return err
+	}))
+	defer listener.Close()
+	to, port := netip.AddrPortFrom(web.addresses[0], unserved), freshPort()
+	near, err := friend.dial(tcp, port, to, answerWait)
+	require.NoError(t, err)
+	far, err := listener.AcceptTCP()
+	require.NoError(t, err)
+
+	// A socket in repair mode closes without a packet, as if its pod had been cut off.
+	for _, conn := range []*net.TCPConn{near.(*net.TCPConn), far} {
+		raw, err := conn.SyscallConn()
+		require.NoError(t, err)
+		require.NoError(t, raw.Control(func(fd uintptr) { assert.NoError(t, unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_REPAIR, 1)) }))
+		conn.Close()
+	}
+	s.delete(friend.pod)
+	expect(t, denied(friend, web, 80))
+	_, err = friend.dial(tcp, port, to, answerWait)
+	assert.True(t, os.IsTimeout(err), "got %v", err)
+}
+
 func TestANodeThatCannotEnforceSaysWhy(t *testing.T) {
 	t.Parallel()
 	t.Run("bridged traffic bypasses netfilter", func(t *testing.T) {
@@ -203,6 +238,14 @@ func TestRulesGoOnlyWhenNoEnforcerWillFollow(t *testing.T) {
 	}
 
 	restart()
+	s.slice("names", "names", `egress: [{domainName: example.com}]`, web)
+	eventually(t, func(collect *assert.CollectT) {
+		var events eventsv1.EventList
+		require.NoError(collect, cluster.Client.List(t.Context(), &events, client.InNamespace(own.Namespace), client.MatchingFields{"reason": "EntryIgnored"}))
+		require.NotEmpty(collect, events.Items)
+		assert.Equal(collect, own.Name, events.Items[0].Regarding.Name)
+		assert.Regexp(collect, s.node.name+`.*example.com`, events.Items[0].Note)
+	})
 	s.patch(&appsv1.DaemonSet{ObjectMeta: own}, `{"spec":{"template":{"metadata":{"annotations":{"upgraded":"true"}}}}}`)
 	e.stop()
 	require.NoError(t, runAll(denied(s.outside, web, 80)), "after an upgrade")
