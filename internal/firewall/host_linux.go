@@ -49,7 +49,7 @@ func checkBridge(bridge netlink.Link, pods []Pod) error {
 			setting = "bridge-nf-call-iptables"
 		}
 		// Without the module there is no such file.
-		value, _ := os.ReadFile("/proc/sys/net/bridge/" + setting) //nolint:gosec // One of two constants.
+		value, _ := os.ReadFile("/proc/sys/net/bridge/" + setting)
 		if strings.TrimSpace(string(value)) != "1" {
 			return fmt.Errorf("traffic between pods on the bridge %s bypasses the rules: load the module br_netfilter and set net.bridge.%s to 1", bridge.Attrs().Name, setting)
 		}

@@ -59,10 +59,10 @@ func (e *enforcer) describe(w http.ResponseWriter, request *http.Request) {
 			describePod(&out, pod, now.plan.Rules.Pods[i], drops)
 		}
 	}
-	w.Header().Set("Content-Type", "text/plain")
 	if !found {
-		w.WriteHeader(http.StatusNotFound)
-		fmt.Fprintf(w, "this node has no rules for %q: the pod is on another node, uses the host's network, or has no address\n", wanted)
+		const reasons = "the pod is on another node, uses the host's network, or has no address"
+		http.Error(w, fmt.Sprintf("this node has no rules for %q: %s\n%s", wanted, reasons, &out), http.StatusNotFound)
+		return
 	}
 	fmt.Fprint(w, out.String())
 }

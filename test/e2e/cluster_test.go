@@ -24,7 +24,8 @@ import (
 )
 
 const (
-	system = install.DefaultSystemNamespace
+	clusterName = "podfitter-e2e"
+	system      = install.DefaultSystemNamespace
 
 	timeout      = 2 * time.Minute
 	timeoutFlag  = "--timeout=2m"

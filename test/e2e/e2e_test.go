@@ -14,7 +14,7 @@ const (
 
 // The steps run in order: later ones check that the workloads of earlier ones survive.
 func TestInstalledChart(t *testing.T) {
-	c := createCluster(t, "podfitter-e2e")
+	c := createCluster(t, clusterName)
 	c.loadImages(t)
 	c.installDependencies(t)
 	c.installChart(t)

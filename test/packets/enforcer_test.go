@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -45,7 +46,7 @@ type enforcer struct {
 
 func newEnforcer(s *site, args []string) *enforcer {
 	// A test's own directory can make too long a path for a socket.
-	dir, err := os.MkdirTemp("", "podfitter-") //nolint:usetesting // See above.
+	dir, err := os.MkdirTemp("", "podfitter-")
 	require.NoError(s.tb, err)
 	e := &enforcer{site: s, args: args, dir: dir}
 	s.tb.Cleanup(func() {
@@ -100,7 +101,7 @@ func (e *enforcer) relay() {
 func (e *enforcer) command(args ...string) *exec.Cmd {
 	binary, err := controlplane.Binary()
 	require.NoError(e.tb, err)
-	line := append(append(e.launcher, binary, "node"), args...) //nolint:gocritic // The launcher has no room to share.
+	line := slices.Concat(e.launcher, []string{binary, "node"}, args)
 	return exec.CommandContext(context.Background(), line[0], line[1:]...)
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -243,11 +244,11 @@ func app(name string) string { return "podSelector: {matchLabels: {app: " + name
 // blocks is two ipBlock peers for a subnet, without the hosts given.
 func (s *site) blocks(subnet byte, except ...*host) (peers string) {
 	for i, prefix := range s.subnet(subnet) {
-		var holes string
+		var holes []string
 		for _, h := range except {
-			holes += fmt.Sprintf(`"%s/%d", `, h.addresses[i], h.addresses[i].BitLen())
+			holes = append(holes, fmt.Sprintf(`"%s/%d"`, h.addresses[i], h.addresses[i].BitLen()))
 		}
-		peers += fmt.Sprintf(`{ipBlock: {cidr: "%s", except: [%s]}}, `, prefix, holes)
+		peers += fmt.Sprintf(`{ipBlock: {cidr: "%s", except: [%s]}}, `, prefix, strings.Join(holes, ", "))
 	}
 	return peers
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -149,7 +150,7 @@ func (s *scene) restartWith(args ...string) {
 		manager.Options.Args = usualArgs
 		require.NoError(s.tb, manager.Restart(context.Background()))
 	})
-	manager.Options.Args = append(args, usualArgs...)
+	manager.Options.Args = slices.Concat(usualArgs, args)
 	require.NoError(s.tb, manager.Restart(s.tb.Context()))
 }
 
