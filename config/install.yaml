@@ -59,6 +59,17 @@ rules:
   - apiGroups: [cloudsql.cloud.google.com]
     resources: [authproxyworkloads/status]
     verbs: [patch]
+  - apiGroups: [podfitter.dev]
+    resources: [authproxies]
+    verbs: [get, list, watch]
+  - apiGroups: [podfitter.dev]
+    resources: [authproxies/status]
+    verbs: [patch]
+  # Either of the two may be installed later.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [authproxyworkloads.cloudsql.cloud.google.com, authproxies.podfitter.dev]
+    verbs: [list, watch]
 ---
 # Source: podfitter/templates/rbac-workloads.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -387,6 +398,25 @@ webhooks:
       - apiGroups: [cloudsql.cloud.google.com]
         apiVersions: [v1]
         resources: [authproxyworkloads]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: spec-changes
+        expression: 'request.operation != "UPDATE" || object.?spec != oldObject.?spec || object.metadata.?annotations[?"podfitter.dev/sidecar-placement"] != oldObject.metadata.?annotations[?"podfitter.dev/sidecar-placement"]'
+    failurePolicy: Fail
+    sideEffects: None
+    timeoutSeconds: 5
+    admissionReviewVersions: [v1]
+  - name: authproxies.podfitter.dev
+    clientConfig:
+      service:
+        name: podfitter
+        namespace: "podfitter-system"
+        path: /validate-podfitter-dev-v1alpha1-authproxy
+    rules:
+      - apiGroups: [podfitter.dev]
+        apiVersions: [v1alpha1]
+        resources: [authproxies]
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:

@@ -4,6 +4,7 @@ package webhooks
 import (
 	"context"
 
+	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/workload"
 	"github.com/podfitter/podfitter/webhooks/patch"
 )
@@ -19,6 +20,8 @@ type Mutator interface {
 type Admission struct {
 	patch.Builder
 	Namespace string
+	// ProxyConfig is what injected proxies read, and the stamp must cover.
+	ProxyConfig []confighash.Ref
 
 	index    *workload.Index
 	refs     []workload.OwnerRef

@@ -89,14 +89,14 @@ func TestUncachedOwnerIsReadOnceForAllWhoWait(t *testing.T) {
 func TestPodWaitsForAResourceThatWasJustValidated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newServer()
-		s.catalog.Expect(namespace, "db", 1)
+		s.catalog.Expect(compiler.Compile(podProxy("db")))
 		var admission sync.WaitGroup
 		admission.Go(func() { assert.Len(t, s.admit(t, webPod()).Pod.Spec.InitContainers, 1) })
 		synctest.Wait()
 		s.store(podProxy("db"))
 		admission.Wait()
 
-		s.catalog.Expect(namespace, "never-stored", 1)
+		s.catalog.Expect(compiler.Compile(podProxy("never-stored")))
 		assert.True(t, s.admit(t, webPod()).Allowed)
 	})
 }

@@ -107,7 +107,7 @@ func TestPatchEqualsAPlainTypedMutation(t *testing.T) {
 		for _, proxy := range proxies {
 			proxy.Generation = 1
 			plans = append(plans, compiler.Compile(proxy))
-			require.NoError(t, plans[len(plans)-1].Invalid, "seed %d", seed)
+			require.Empty(t, plans[len(plans)-1].Invalid, "seed %d", seed)
 		}
 		outcome := newServer(proxies...).admit(t, pod)
 		slices.Reverse(proxies)

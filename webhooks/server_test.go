@@ -20,6 +20,7 @@ import (
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	"github.com/podfitter/podfitter/internal/cloudsql"
 	"github.com/podfitter/podfitter/internal/confighash"
+	"github.com/podfitter/podfitter/internal/customproxy"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/workload"
@@ -31,7 +32,10 @@ import (
 
 const namespace = "shop"
 
-var compiler = cloudsql.Compiler{Image: cloudsql.DefaultImage, UserAgent: "podfitter/test", Kinds: workload.DefaultKinds()}
+var (
+	compiler = cloudsql.Compiler{Image: cloudsql.DefaultImage, UserAgent: "podfitter/test", Kinds: workload.DefaultKinds()}.Kind()
+	custom   = customproxy.Compiler{Kinds: workload.DefaultKinds(), FollowsConfig: true}.Kind()
+)
 
 // server is the pod handler with both mutators, over tables that the test fills.
 type server struct {
@@ -57,11 +61,11 @@ func (a *apiServer) Get(_ context.Context, key client.ObjectKey, object client.O
 }
 
 func newServer(resources ...*cloudsqlv1.AuthProxyWorkload) *server {
-	s := &server{catalog: sidecar.NewCatalog(), stamper: confighash.NewStamper(confighash.NewContents()), api: &apiServer{}}
+	s := &server{catalog: sidecar.NewCatalog(compiler, custom), stamper: confighash.NewStamper(confighash.NewContents()), api: &apiServer{}}
 	s.stamper.SetKey([]byte("a key that only these tests use."))
 	s.PodHandler = &webhooks.PodHandler{
 		Scope:    install.Scope{SystemNamespace: install.DefaultSystemNamespace},
-		Index:    workload.NewIndex(compiler.Kinds, s.api),
+		Index:    workload.NewIndex(workload.DefaultKinds(), s.api),
 		Mutators: []webhooks.Mutator{authproxy.Injector{Catalog: s.catalog}, hashwebhook.Stamper{Stamper: s.stamper}},
 		Ready:    func(context.Context) error { return nil },
 		Log:      logr.Discard(),
@@ -74,7 +78,7 @@ func newServer(resources ...*cloudsqlv1.AuthProxyWorkload) *server {
 
 func (s *server) store(resource *cloudsqlv1.AuthProxyWorkload) {
 	resource.Generation = max(resource.Generation, 1)
-	s.catalog.Set(resource.Namespace, resource.Name, compiler.Compile(resource))
+	s.catalog.Set(compiler.Compile(resource))
 }
 
 // ownedBy gives the owner a UID, and makes it the object's controller.

@@ -5,11 +5,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
 	agentreconciler "github.com/podfitter/podfitter/reconcilers/agent"
 	rolloutreconciler "github.com/podfitter/podfitter/reconcilers/rollout"
 	agentwebhook "github.com/podfitter/podfitter/webhooks/agent"
 )
+
+var agentKind = install.Kind{GroupVersionKind: agentv1.GroupVersion.WithKind(agentv1.Kind), Plural: "agents"}
 
 type agentOptions struct {
 	policy agentreconciler.Policy
@@ -28,6 +31,6 @@ func (o *agentOptions) setUp(mgr manager.Manager, shared rolloutreconciler.Optio
 	if err := o.policy.Validate(); err != nil {
 		return err
 	}
-	mgr.GetWebhookServer().Register(install.AgentValidatorPath, &admission.Webhook{Handler: agentwebhook.Validator{Scope: shared.Scope}})
+	mgr.GetWebhookServer().Register(agentKind.ValidatorPath(), &admission.Webhook{Handler: agentwebhook.Validator{Scope: shared.Scope}})
 	return agentreconciler.Setup(mgr, agentreconciler.Options{Policy: o.policy, Scope: shared.Scope, Cluster: shared.Cluster, Stamper: shared.Stamper})
 }

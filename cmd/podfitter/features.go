@@ -5,20 +5,17 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	"github.com/podfitter/podfitter/internal/cloudsql"
 	"github.com/podfitter/podfitter/internal/confighash"
+	"github.com/podfitter/podfitter/internal/customproxy"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
-	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/internal/workload"
 	proxyreconciler "github.com/podfitter/podfitter/reconcilers/authproxy"
-	"github.com/podfitter/podfitter/reconcilers/registration"
 	rolloutreconciler "github.com/podfitter/podfitter/reconcilers/rollout"
 	"github.com/podfitter/podfitter/webhooks"
 	proxywebhook "github.com/podfitter/podfitter/webhooks/authproxy"
@@ -45,7 +42,7 @@ func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
 	o.cni.addFlags(flags)
 }
 
-func (o *featureOptions) validate() error {
+func (o *featureOptions) complete() error {
 	if len(strings.Fields(o.proxyImage)) != 1 {
 		return errors.New("--proxy-image must name one image")
 	}
@@ -53,24 +50,25 @@ func (o *featureOptions) validate() error {
 	return o.rollouts.Validate()
 }
 
-func (o *featureOptions) setUp(mgr manager.Manager, features install.Features, scope install.Scope, guard *registration.Reconciler) error {
-	if err := o.validate(); err != nil {
-		return err
+// newCatalog returns one without kinds if proxies are off.
+func (o *featureOptions) newCatalog(features install.Features) *sidecar.Catalog {
+	if !features.AuthProxy {
+		return sidecar.NewCatalog()
 	}
-	live, err := client.NewWithWatch(mgr.GetConfig(), client.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: install.Name,
-	})
-	if err != nil {
-		return err
-	}
-	shared := rolloutreconciler.Options{
-		Policy: o.rollouts, Scope: scope, Guard: guard, Board: rollout.NewBoard(), Catalog: sidecar.NewCatalog(),
-		Cluster: watched.NewCluster(live, scope.Namespaces), Index: workload.NewIndex(o.ownerKinds, live),
-	}
+	return sidecar.NewCatalog(
+		cloudsql.Compiler{Image: o.proxyImage, UserAgent: install.Name + "/" + buildVersion(), Kinds: o.ownerKinds}.Kind(),
+		customproxy.Compiler{Kinds: o.ownerKinds, FollowsConfig: features.Stamps()}.Kind(),
+	)
+}
+
+// setUp adds the features that take part in admission. It fills in the rest of shared.
+func (o *featureOptions) setUp(mgr manager.Manager, features install.Features, shared rolloutreconciler.Options) error {
+	scope := shared.Scope
+	shared.Policy, shared.Board, shared.Index = o.rollouts, rollout.NewBoard(), workload.NewIndex(o.ownerKinds, shared.Cluster.Client)
 	pods := &webhooks.PodHandler{Scope: scope, Index: shared.Index, Ready: shared.Cluster.WaitUntilFilled, Log: mgr.GetLogger().WithName("admission")}
 
 	if features.AuthProxy {
-		if err := o.setUpAuthProxy(mgr, shared); err != nil {
+		if err := setUpAuthProxy(mgr, shared); err != nil {
 			return err
 		}
 		pods.Mutators = append(pods.Mutators, proxywebhook.Injector{Catalog: shared.Catalog})
@@ -102,16 +100,17 @@ func (o *featureOptions) setUp(mgr manager.Manager, features install.Features, s
 		}
 	}
 	mgr.GetWebhookServer().Register(install.PodWebhookPath, pods)
-	return errors.Join(mgr.Add(shared.Cluster), mgr.AddReadyzCheck("objects", shared.Cluster.Ready))
+	return nil
 }
 
-func (o *featureOptions) setUpAuthProxy(mgr manager.Manager, shared rolloutreconciler.Options) error {
-	compiler := cloudsql.Compiler{Image: o.proxyImage, UserAgent: install.Name + "/" + buildVersion(), Kinds: o.ownerKinds}
-	compiler.Follow(shared.Cluster, shared.Catalog)
-	mgr.GetWebhookServer().Register(install.ProxyValidatorPath, admission.WithValidator[*cloudsqlv1.AuthProxyWorkload](mgr.GetScheme(),
-		proxywebhook.Validator{Scope: shared.Scope, Compiler: compiler, Catalog: shared.Catalog, Index: shared.Index}))
+func setUpAuthProxy(mgr manager.Manager, shared rolloutreconciler.Options) error {
+	shared.Catalog.Follow(shared.Cluster)
+	for _, kind := range shared.Catalog.Kinds {
+		validator := proxywebhook.Validator{Scope: shared.Scope, Kind: kind, Catalog: shared.Catalog, Index: shared.Index}
+		mgr.GetWebhookServer().Register(kind.ValidatorPath(), &admission.Webhook{Handler: validator})
+	}
 	return (&proxyreconciler.Reconciler{
-		Scope: shared.Scope, Cluster: shared.Cluster, Compiler: compiler, Index: shared.Index,
+		Scope: shared.Scope, Cluster: shared.Cluster, Index: shared.Index,
 		Catalog: shared.Catalog, Guard: shared.Guard, Board: shared.Board,
 	}).SetupWithManager(mgr)
 }

@@ -18,6 +18,7 @@ import (
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
 )
 
@@ -84,5 +85,8 @@ func loadConfig(kubeconfig string) (*rest.Config, error) {
 // newScheme extends client-go's scheme, which is in memory anyway.
 func newScheme() (*runtime.Scheme, error) {
 	scheme := clientgoscheme.Scheme
-	return scheme, errors.Join(agentv1.AddToScheme(scheme), cloudsqlv1.AddToScheme(scheme), placement.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme))
+	return scheme, errors.Join(
+		agentv1.AddToScheme(scheme), cloudsqlv1.AddToScheme(scheme), placement.AddToScheme(scheme),
+		podfitterv1.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme),
+	)
 }

@@ -18,7 +18,9 @@ import (
 
 	"github.com/podfitter/podfitter/certs/serving"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/reconcilers/registration"
+	"github.com/podfitter/podfitter/reconcilers/rollout"
 )
 
 func newManagerCommand() *cobra.Command {
@@ -52,17 +54,17 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	if !o.features.Admits() {
 		return runWithoutAdmission(signalled, config, o)
 	}
-	registering := registration.Options{Scope: o.scope, URL: o.webhookURL, OnUninstall: func() {
+	registering := registration.Options{Scope: o.scope, Catalog: o.feature.newCatalog(o.features), URL: o.webhookURL, OnUninstall: func() {
 		slog.Info("Stopping, because podfitter is being uninstalled")
 		stop()
 	}}
-	if o.features.AuthProxy {
-		registering.Kinds = append(registering.Kinds, registration.AuthProxyWorkloads)
+	for _, kind := range registering.Catalog.Kinds {
+		registering.Kinds = append(registering.Kinds, kind.Kind)
 	}
 	if o.features.Agent {
-		registering.Kinds = append(registering.Kinds, registration.Agents)
+		registering.Kinds = append(registering.Kinds, agentKind)
 	}
-	if err := prepareCluster(signalled, config, o, registering.Kinds); err != nil {
+	if err := prepareCluster(signalled, config, o, registering); err != nil {
 		return err
 	}
 
@@ -74,7 +76,7 @@ func runManager(signalled context.Context, o *managerOptions) error {
 		config.NextProtos = []string{"http/1.1"}
 	}}
 	server := &drainingServer{Server: webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, TLSOpts: tlsOptions})}
-	mgr, err := newManager(config, o, registering, server, tlsOptions)
+	mgr, err := newManager(config, o, server, tlsOptions)
 	if err != nil {
 		return err
 	}
@@ -85,11 +87,21 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	if err != nil {
 		return fmt.Errorf("setting up registration: %w", err)
 	}
+	live, err := client.NewWithWatch(config, client.Options{
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: install.Name,
+	})
+	if err != nil {
+		return err
+	}
+	cluster := watched.NewCluster(live, o.scope.Namespaces)
+	// Which namespaces must be closed is known only once the cluster has been read.
+	filled := func() error { return cluster.Ready(nil) }
 	err = errors.Join(
+		mgr.Add(cluster),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("admission", readyOnce(keeper.Trusted, guard.Registered, server.listening)),
+		mgr.AddReadyzCheck("admission", readyOnce(keeper.Trusted, filled, guard.Registered, server.listening)),
 		mgr.AddReadyzCheck("shutdown", server.notDraining),
-		o.feature.setUp(mgr, o.features, o.scope, guard),
+		o.feature.setUp(mgr, o.features, rollout.Options{Scope: o.scope, Cluster: cluster, Catalog: registering.Catalog, Guard: guard}),
 		o.work.setUp(mgr, o.features),
 		o.policy.setUp(mgr, o.features, o.scope),
 	)
@@ -110,7 +122,7 @@ func runManager(signalled context.Context, o *managerOptions) error {
 
 // runWithoutAdmission reads no certificate: its metrics are served with one that it makes up.
 func runWithoutAdmission(ctx context.Context, config *rest.Config, o *managerOptions) error {
-	mgr, err := newManager(config, o, registration.Options{}, nil, []func(*tls.Config){func(config *tls.Config) {
+	mgr, err := newManager(config, o, nil, []func(*tls.Config){func(config *tls.Config) {
 		config.MinVersion, config.NextProtos = tls.VersionTLS12, []string{"http/1.1"}
 	}})
 	if err != nil {
@@ -130,7 +142,7 @@ func runWithoutAdmission(ctx context.Context, config *rest.Config, o *managerOpt
 	return mgr.Start(ctx)
 }
 
-func newManager(config *rest.Config, o *managerOptions, registering registration.Options, server webhook.Server, tlsOptions []func(*tls.Config)) (manager.Manager, error) {
+func newManager(config *rest.Config, o *managerOptions, server webhook.Server, tlsOptions []func(*tls.Config)) (manager.Manager, error) {
 	scheme, err := newScheme()
 	if err != nil {
 		return nil, err
@@ -141,7 +153,7 @@ func newManager(config *rest.Config, o *managerOptions, registering registration
 	}
 	return manager.New(config, manager.Options{
 		Scheme:                 scheme,
-		Cache:                  registering.CacheOptions(),
+		Cache:                  registration.CacheOptions(),
 		Client:                 client.Options{FieldOwner: install.Name},
 		WebhookServer:          server,
 		Metrics:                metricsserver.Options{BindAddress: o.metricsAddress, SecureServing: true, TLSOpts: tlsOptions},

@@ -78,7 +78,7 @@ func (o *managerOptions) complete(flags *pflag.FlagSet) error {
 	if err := o.completeScope(); err != nil {
 		return err
 	}
-	if err := errors.Join(o.work.complete(flags, o.features, o.scope), o.policy.complete(flags, o.features, o.scope), o.feature.cni.complete(flags, o.features, o.scope)); err != nil {
+	if err := errors.Join(o.feature.complete(), o.work.complete(flags, o.features, o.scope), o.policy.complete(flags, o.features, o.scope), o.feature.cni.complete(flags, o.features, o.scope)); err != nil {
 		return err
 	}
 	service := install.Name + "." + o.scope.SystemNamespace + ".svc"

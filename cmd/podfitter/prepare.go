@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -35,7 +35,7 @@ func newClient(config *rest.Config) (client.Client, error) {
 }
 
 // prepareCluster checks what the manager depends on and, outside the cluster, does what the chart would have.
-func prepareCluster(ctx context.Context, config *rest.Config, o *managerOptions, kinds []registration.Kind) error {
+func prepareCluster(ctx context.Context, config *rest.Config, o *managerOptions, registering registration.Options) error {
 	c, err := newClient(config)
 	if err != nil {
 		return err
@@ -47,10 +47,14 @@ func prepareCluster(ctx context.Context, config *rest.Config, o *managerOptions,
 	if metav1.HasAnnotation(configuration.ObjectMeta, install.UninstallingAnnotation) {
 		return fmt.Errorf("%s is being uninstalled: if that was interrupted, run `podfitter uninstall` again before installing", install.Name)
 	}
-	for _, kind := range kinds {
-		if err := checkCRD(c.RESTMapper(), kind); err != nil {
-			return err
-		}
+	if proxies := registering.Catalog.Kinds; o.features.AuthProxy {
+		err = checkCRD(c.RESTMapper(), proxies[0].Kind, proxies[1].Kind)
+	}
+	if o.features.Agent {
+		err = errors.Join(err, checkCRD(c.RESTMapper(), agentKind))
+	}
+	if err != nil {
+		return err
 	}
 	if o.webhookURL == "" {
 		return nil
@@ -63,7 +67,7 @@ func prepareCluster(ctx context.Context, config *rest.Config, o *managerOptions,
 	if err != nil {
 		return fmt.Errorf("creating namespace %s: %w", o.scope.SystemNamespace, err)
 	}
-	if len(kinds) == 0 {
+	if len(registering.Kinds) == 0 {
 		leftover := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}}
 		if err := c.Delete(ctx, leftover); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("removing the validators of features that are off: %w", err)
@@ -75,15 +79,20 @@ func prepareCluster(ctx context.Context, config *rest.Config, o *managerOptions,
 	return nil
 }
 
-func checkCRD(mapper meta.RESTMapper, kind registration.Kind) error {
+// checkCRD passes if the cluster serves the kind, or one of the alternatives.
+func checkCRD(mapper meta.RESTMapper, kind install.Kind, alternatives ...install.Kind) error {
 	// A CRD that was applied a moment ago is not served yet.
-	err := retry.OnError(wait.Backoff{Steps: 8, Duration: 250 * time.Millisecond}, meta.IsNoMatchError, func() error {
-		_, err := mapper.RESTMapping(schema.GroupKind{Group: kind.Group, Kind: kind.Kind}, kind.Version)
+	err := retry.OnError(wait.Backoff{Steps: 8, Duration: 250 * time.Millisecond}, meta.IsNoMatchError, func() (err error) {
+		for _, candidate := range append(alternatives, kind) {
+			if _, err = mapper.RESTMapping(candidate.GroupKind(), candidate.Version); !meta.IsNoMatchError(err) {
+				break
+			}
+		}
 		return err
 	})
 	if meta.IsNoMatchError(err) {
-		return fmt.Errorf("the CRD %s.%s (%s) is not installed: run `kubectl apply --server-side -f config/crd/%[2]s_%[1]s.yaml`, or leave its feature out of --features",
-			kind.Resource, kind.Group, kind.Version)
+		return fmt.Errorf("the CRD %s (%s) is not installed: run `podfitter crds %[1]s | kubectl apply --server-side -f -`, or leave its feature out of --features",
+			kind.CRD(), kind.Version)
 	}
 	return err
 }

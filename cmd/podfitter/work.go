@@ -6,12 +6,10 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 	"github.com/podfitter/podfitter/internal/install"
-	"github.com/podfitter/podfitter/reconcilers/registration"
 	"github.com/podfitter/podfitter/reconcilers/work"
 )
 
@@ -51,10 +49,8 @@ func (o *workOptions) setUp(mgr manager.Manager, features install.Features) erro
 	if !features.Work {
 		return nil
 	}
-	err := checkCRD(mgr.GetRESTMapper(), registration.Kind{
-		GroupVersionKind: metav1.GroupVersionKind(placement.GroupVersion.WithKind(placement.AppliedWorkKind)), Resource: "appliedworks",
-	})
-	if err != nil {
+	appliedWorks := install.Kind{GroupVersionKind: placement.GroupVersion.WithKind(placement.AppliedWorkKind), Plural: "appliedworks"}
+	if err := checkCRD(mgr.GetRESTMapper(), appliedWorks); err != nil {
 		return err
 	}
 	return work.Setup(mgr, o.Options)

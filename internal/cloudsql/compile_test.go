@@ -15,12 +15,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/workload"
 	"github.com/podfitter/podfitter/test/fixture"
 )
 
-var compiler = Compiler{Image: DefaultImage, UserAgent: "podfitter/test", Kinds: workload.DefaultKinds()}
+var compiler = Compiler{Image: DefaultImage, UserAgent: "podfitter/test", Kinds: workload.DefaultKinds()}.Kind()
 
 // withSpec returns a valid resource with the given parts of its spec replaced.
 func withSpec(t *testing.T, spec string) *cloudsqlv1.AuthProxyWorkload {
@@ -31,7 +32,7 @@ func withSpec(t *testing.T, spec string) *cloudsqlv1.AuthProxyWorkload {
 		proxy.Spec.Instances = nil
 	}
 	if strings.Contains(spec, "workloadSelector") {
-		proxy.Spec.WorkloadSelector = cloudsqlv1.WorkloadSelector{}
+		proxy.Spec.WorkloadSelector = podfitterv1.WorkloadSelector{}
 	}
 	require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &proxy.Spec))
 	return proxy
@@ -40,7 +41,7 @@ func withSpec(t *testing.T, spec string) *cloudsqlv1.AuthProxyWorkload {
 func rendered(t *testing.T, spec string) (corev1.Container, []sidecar.Variable) {
 	t.Helper()
 	plan := compiler.Compile(withSpec(t, spec))
-	require.NoError(t, plan.Invalid)
+	require.Empty(t, plan.Invalid)
 	var ports []int32
 	for _, port := range plan.Ports {
 		ports = append(ports, port.Number)

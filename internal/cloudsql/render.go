@@ -30,7 +30,7 @@ func (c Compiler) render(resource *cloudsqlv1.AuthProxyWorkload, health, admin i
 		StartupProbe:    probe("/startup", health, 1, 60),
 		LivenessProbe:   probe("/liveness", health, 10, 3),
 		Resources:       *cmp.Or(settings.Resources, &defaultResources).DeepCopy(),
-		SecurityContext: cmp.Or(settings.SecurityContext, &defaultSecurityContext).DeepCopy(),
+		SecurityContext: sidecar.SecurityContext(settings.SecurityContext),
 	}
 
 	var variables []sidecar.Variable
@@ -69,15 +69,6 @@ var defaultResources = corev1.ResourceRequirements{Requests: corev1.ResourceList
 	corev1.ResourceCPU:    k8sresource.MustParse("1"),
 	corev1.ResourceMemory: k8sresource.MustParse("2Gi"),
 }}
-
-// defaultSecurityContext meets the restricted Pod Security level, and so every level.
-var defaultSecurityContext = corev1.SecurityContext{
-	RunAsNonRoot:             new(true),
-	ReadOnlyRootFilesystem:   new(true),
-	AllowPrivilegeEscalation: new(false),
-	Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-	SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-}
 
 func probe(path string, port, periodSeconds, failures int32) *corev1.Probe {
 	return &corev1.Probe{

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -26,7 +24,6 @@ const (
 
 var (
 	specPath      = field.NewPath("spec")
-	selectorPath  = specPath.Child("workloadSelector")
 	instancesPath = specPath.Child("instances")
 	settingsPath  = specPath.Child("authProxyContainer")
 
@@ -35,17 +32,9 @@ var (
 	domainName     = regexp.MustCompile(`^\w[\w-]*(\.\w[\w-]*)+\.?$`)
 )
 
-// Validate lists what is wrong with a resource. It repeats the CRD's rules, because
+// validate lists what is wrong with a resource. It repeats the CRD's rules, because
 // the installed CRD may be Google's and older resources may never have met them.
-func (c Compiler) Validate(resource *cloudsqlv1.AuthProxyWorkload) field.ErrorList {
-	// The name ends annotation keys.
-	errs := metavalidation.ValidateLabelName(resource.Name, field.NewPath("metadata", "name"))
-	if value := placement(resource); value != placeNative && value != placeRegular {
-		at := field.NewPath("metadata", "annotations").Key(sidecar.PlacementAnnotation)
-		errs = append(errs, field.NotSupported(at, value, []string{placeNative, placeRegular}))
-	}
-	errs = append(errs, c.validateSelector(&resource.Spec.WorkloadSelector)...)
-
+func validate(resource *cloudsqlv1.AuthProxyWorkload) (errs field.ErrorList) {
 	switch count := len(resource.Spec.Instances); {
 	case count == 0:
 		return append(errs, field.Required(instancesPath, "list at least one database instance"))
@@ -63,52 +52,13 @@ func (c Compiler) Validate(resource *cloudsqlv1.AuthProxyWorkload) field.ErrorLi
 	return errs
 }
 
-// ValidateUpdate lists the changes that are not allowed.
-func ValidateUpdate(old, updated *cloudsqlv1.AuthProxyWorkload) (errs field.ErrorList) {
-	const immutable = "field is immutable; create another resource instead"
-	if !equality.Semantic.DeepEqual(old.Spec.WorkloadSelector, updated.Spec.WorkloadSelector) {
-		errs = append(errs, field.Invalid(selectorPath, updated.Spec.WorkloadSelector, immutable))
-	}
-	if strategy := updated.Spec.EffectiveRolloutStrategy(); strategy != old.Spec.EffectiveRolloutStrategy() {
-		errs = append(errs, field.Invalid(settingsPath.Child("rolloutStrategy"), strategy, immutable))
-	}
-	return errs
-}
-
-func invalidIf[V string | int32 | int64](at *field.Path, value V, problems []string) (errs field.ErrorList) {
-	for _, problem := range problems {
-		errs = append(errs, field.Invalid(at, value, problem))
-	}
-	return errs
-}
-
-func (c Compiler) validateSelector(spec *cloudsqlv1.WorkloadSelector) (errs field.ErrorList) {
-	switch {
-	case spec.Name == "" && spec.Selector == nil:
-		errs = append(errs, field.Required(selectorPath, "set either name or selector"))
-	case spec.Name != "" && spec.Selector != nil:
-		errs = append(errs, field.Forbidden(selectorPath.Child("selector"), "set either name or selector, not both"))
-	}
-	errs = append(errs, metavalidation.ValidateLabelSelector(spec.Selector, metavalidation.LabelSelectorValidationOptions{}, selectorPath.Child("selector"))...)
-	if spec.Name != "" {
-		errs = append(errs, invalidIf(selectorPath.Child("name"), spec.Name, validation.IsDNS1123Subdomain(spec.Name))...)
-	}
-	if _, readable, err := c.Kinds.Resolve(spec.Kind); err != nil {
-		errs = append(errs, field.Invalid(selectorPath.Child("kind"), spec.Kind, err.Error()))
-	} else if !readable && spec.Selector != nil {
-		errs = append(errs, field.Invalid(selectorPath.Child("kind"), spec.Kind,
-			"podfitter cannot read the labels of this kind; select it by name, or add it to the chart's ownerKinds"))
-	}
-	return errs
-}
-
 func validateInstance(instance *cloudsqlv1.Instance, at *field.Path) (errs field.ErrorList) {
 	if name := instance.ConnectionString; !connectionName.MatchString(name) && !domainName.MatchString(name) {
 		errs = append(errs, field.Invalid(at.Child("connectionString"), name, "must be [domain:]project:region:instance or a DNS name, without spaces"))
 	}
 	errs = append(errs, validatePort(instance.Port, at.Child("port"))...)
 	for _, variable := range variablesOf(instance, at) {
-		errs = append(errs, invalidIf(variable.at, variable.name, validation.IsEnvVarName(variable.name))...)
+		errs = append(errs, sidecar.InvalidIf(variable.at, variable.name, validation.IsEnvVarName(variable.name))...)
 	}
 	if instance.PrivateIP != nil && instance.PSC != nil {
 		errs = append(errs, field.Forbidden(at.Child("psc"), "the proxy refuses privateIP and psc together, even if one is false; remove one"))
@@ -160,7 +110,7 @@ func validatePort(port *int32, at *field.Path) field.ErrorList {
 	if port == nil {
 		return nil
 	}
-	return invalidIf(at, *port, validation.IsValidPortNum(int(*port)))
+	return sidecar.InvalidIf(at, *port, validation.IsValidPortNum(int(*port)))
 }
 
 // validateDistinct finds conflicts within the resource, which would have every pod refused.

@@ -85,7 +85,7 @@ func TestValidateNamesTheField(t *testing.T) {
 		},
 	} {
 		for given, want := range cases {
-			assert.Equal(t, want, paths(compiler.Validate(withSpec(t, strings.Replace(part, "%", given, 1)))), given)
+			assert.Equal(t, want, paths(compiler.Compile(withSpec(t, strings.Replace(part, "%", given, 1))).Invalid), given)
 		}
 	}
 }
@@ -93,25 +93,25 @@ func TestValidateNamesTheField(t *testing.T) {
 func TestValidateMetadata(t *testing.T) {
 	proxy := withSpec(t, `{}`)
 	proxy.Name, proxy.Annotations = strings.Repeat("a", 64), map[string]string{sidecar.PlacementAnnotation: "last"}
-	assert.Equal(t, "metadata.name metadata.annotations[podfitter.dev/sidecar-placement]", paths(compiler.Validate(proxy)))
+	assert.Equal(t, "metadata.name metadata.annotations[podfitter.dev/sidecar-placement]", paths(compiler.Compile(proxy).Invalid))
 }
 
 func TestSelectorAndEffectiveStrategyAreImmutable(t *testing.T) {
 	old := withSpec(t, `authProxyContainer: null`)
-	assert.Empty(t, ValidateUpdate(old, withSpec(t, `authProxyContainer: {rolloutStrategy: Workload, quiet: true}`)))
-	assert.Equal(t, "authProxyContainer.rolloutStrategy", paths(ValidateUpdate(old, withSpec(t, `authProxyContainer: {rolloutStrategy: None}`))))
-	assert.Equal(t, "workloadSelector", paths(ValidateUpdate(old, withSpec(t, `workloadSelector: {kind: Deployment, name: other}`))))
+	assert.Empty(t, compiler.ValidateChange(old, withSpec(t, `authProxyContainer: {rolloutStrategy: Workload, quiet: true}`)))
+	assert.Equal(t, "authProxyContainer.rolloutStrategy", paths(compiler.ValidateChange(old, withSpec(t, `authProxyContainer: {rolloutStrategy: None}`))))
+	assert.Equal(t, "workloadSelector", paths(compiler.ValidateChange(old, withSpec(t, `workloadSelector: {kind: Deployment, name: other}`))))
 }
 
 func TestFieldsWithoutEffectAreReported(t *testing.T) {
-	assert.Empty(t, compiler.Warnings(withSpec(t, `{}`)))
+	assert.Empty(t, compiler.Compile(withSpec(t, `{}`)).Warnings)
 	for given, want := range map[string]string{
 		`workloadSelector: {kind: Deploymnet, name: a}`:                                  "Deploymnet is neither built in nor in ownerKinds",
 		`instances: [{connectionString: "p:r:i", unixSocketPath: /a/b, hostEnvName: H}]`: "spec.instances[0].hostEnvName has no effect",
 		`instances: [{connectionString: "p:r:i", port: 1, unixSocketPathEnvName: S}]`:    "spec.instances[0].unixSocketPathEnvName has no effect",
 		`authProxyContainer: {container: {name: a, image: a}, quiet: true}`:              "spec.instances and the settings beside it have no effect",
 	} {
-		warnings := compiler.Warnings(withSpec(t, given))
+		warnings := compiler.Compile(withSpec(t, given)).Warnings
 		require.Len(t, warnings, 1, given)
 		assert.Contains(t, warnings[0], want)
 	}

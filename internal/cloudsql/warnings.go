@@ -8,14 +8,7 @@ import (
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 )
 
-// Warnings lists the parts of a valid resource that may not do what their author expects.
-func (c Compiler) Warnings(resource *cloudsqlv1.AuthProxyWorkload) (warnings []string) {
-	selector := resource.Spec.WorkloadSelector
-	if _, readable, err := c.Kinds.Resolve(selector.Kind); err == nil && !readable {
-		warnings = append(warnings, fmt.Sprintf("%s: %s is neither built in nor in ownerKinds, so it is matched by owner references alone; check its spelling",
-			selectorPath.Child("kind"), selector.Kind))
-	}
-
+func warningsFor(resource *cloudsqlv1.AuthProxyWorkload) (warnings []string) {
 	if settings := settingsOf(resource); settings.Container != nil {
 		ignored := instancesPath.String()
 		settings.Container, settings.RolloutStrategy = nil, ""

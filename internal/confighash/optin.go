@@ -55,6 +55,8 @@ type OptIn struct {
 	Problems []string
 }
 
+var noOptIn OptIn
+
 // rules selects objects of one kind.
 type rules struct {
 	auto     bool     // all that the pod consumes

@@ -103,7 +103,7 @@ func (s Stamp) Compare(annotation string, optIn *OptIn) (changed []Object, basel
 	}
 	// An object that a pattern followed may be deleted only to come back different.
 	for object, past := range born {
-		if optIn.MatchesPattern(object) && !slices.Contains(optIn.rules[object.Kind].excluded, object.Name) {
+		if optIn != nil && optIn.MatchesPattern(object) && !slices.Contains(optIn.rules[object.Kind].excluded, object.Name) {
 			kept.entries = append(kept.entries, past)
 		}
 	}

@@ -1,6 +1,7 @@
 package confighash
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -64,7 +65,9 @@ func (s *Stamper) SetKey(secret []byte) {
 func (s *Stamper) OnKeyChange(listener func()) { s.keyListeners = append(s.keyListeners, listener) }
 
 // Stamp returns the present state of what the opt-in follows, for a pod with the given refs.
-func (s *Stamper) Stamp(namespace string, optIn *OptIn, refs []Ref) (Stamp, error) {
+// The uses in always are followed whatever the opt-in, which may be nil.
+func (s *Stamper) Stamp(namespace string, optIn *OptIn, refs []Ref, always ...Ref) (Stamp, error) {
+	optIn = cmp.Or(optIn, &noOptIn)
 	k := s.key.Load()
 	if k == nil {
 		return Stamp{}, ErrNoKey
@@ -81,7 +84,10 @@ func (s *Stamper) Stamp(namespace string, optIn *OptIn, refs []Ref) (Stamp, erro
 		}
 		uses, r, summary := refs[:end], &optIn.rules[object.Kind], s.get(namespace, object)
 		refs = refs[end:]
-		if !r.follows(object.Name, summary, named[object]) || !slices.ContainsFunc(uses, func(use Ref) bool { return use.Read }) {
+		if !named[object] && !r.follows(summary) {
+			uses = sortRefs(slices.DeleteFunc(slices.Clone(always), func(use Ref) bool { return use.Object != object }))
+		}
+		if r.skips(object.Name, summary) || !slices.ContainsFunc(uses, func(use Ref) bool { return use.Read }) {
 			continue
 		}
 		if len(stamp.entries) == MaxObjects {
@@ -92,12 +98,13 @@ func (s *Stamper) Stamp(namespace string, optIn *OptIn, refs []Ref) (Stamp, erro
 	return stamp, nil
 }
 
-func (r *rules) follows(name string, summary *Summary, named bool) bool {
-	if slices.Contains(r.excluded, name) || summary != nil && summary.ignored {
-		return false
-	}
+func (r *rules) skips(name string, summary *Summary) bool {
+	return slices.Contains(r.excluded, name) || summary != nil && summary.ignored
+}
+
+func (r *rules) follows(summary *Summary) bool {
 	// An object that is absent may yet appear with the match annotation.
-	return named || r.auto || r.search && (summary == nil || summary.match)
+	return r.auto || r.search && (summary == nil || summary.match)
 }
 
 // withNamed adds a use of the whole object for each one that the annotations name.

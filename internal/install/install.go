@@ -13,10 +13,6 @@ const (
 
 	// PodWebhookPath serves every pod mutator.
 	PodWebhookPath = "/mutate-pods"
-	// ProxyValidatorPath serves the AuthProxyWorkload validator.
-	ProxyValidatorPath = "/validate-cloudsql-cloud-google-com-v1-authproxyworkload"
-	// AgentValidatorPath serves the Agent validator.
-	AgentValidatorPath = "/validate-agent-k8s-elastic-co-v1alpha1-agent"
 )
 
 // Scope is the set of namespaces whose pods podfitter handles.

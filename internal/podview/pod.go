@@ -81,6 +81,7 @@ type ResourceList struct {
 
 // Port is a view of corev1.ContainerPort.
 type Port struct {
+	Name     string          `json:"name"`
 	Number   int32           `json:"containerPort"`
 	Protocol corev1.Protocol `json:"protocol"`
 }
@@ -131,7 +132,7 @@ func Encode(container *corev1.Container) *Encoded {
 	return &Encoded{view, encoded}
 }
 
-func convert[View Pod | Container, Typed *corev1.PodTemplateSpec | *corev1.Container](typed Typed) (view View, encoded []byte) {
+func convert[View Pod | Container | Volume, Typed *corev1.PodTemplateSpec | *corev1.Container | *corev1.Volume](typed Typed) (view View, encoded []byte) {
 	// Going through JSON keeps one definition of the view. Neither step can fail for these types.
 	encoded, err := json.Marshal(typed)
 	if err == nil {

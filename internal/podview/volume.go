@@ -1,5 +1,11 @@
 package podview
 
+import (
+	"encoding/json"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
 // Volume is a view of corev1.Volume.
 type Volume struct {
 	Name      string     `json:"name"`
@@ -17,6 +23,18 @@ type Volume struct {
 	RBD        *Driver `json:"rbd,omitempty"`
 	ScaleIO    *Driver `json:"scaleIO,omitempty"`
 	StorageOS  *Driver `json:"storageos,omitempty"`
+}
+
+// EncodedVolume is a whole volume, ready for a patch, with its view.
+type EncodedVolume struct {
+	View Volume
+	JSON json.RawMessage
+}
+
+// EncodeVolume prepares a volume for a patch.
+func EncodeVolume(volume *corev1.Volume) *EncodedVolume {
+	view, encoded := convert[Volume](volume)
+	return &EncodedVolume{view, encoded}
 }
 
 // Files presents a ConfigMap or Secret as files. Only Secret volumes use SecretName.

@@ -1,14 +1,12 @@
 package sidecar
 
 import (
-	"context"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
-	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfitter/podfitter/internal/podview"
 	"github.com/podfitter/podfitter/internal/watched"
@@ -17,41 +15,98 @@ import (
 
 // Catalog holds the plan of every proxy resource.
 type Catalog struct {
-	*watched.Table[Plan, slot]
+	// Kinds is empty while proxies are turned off.
+	Kinds []*Kind
 	// Limits holds what the LimitRanges will do to a proxy.
 	Limits *watched.Table[DefaultLimits, watched.NoIndex]
-	// Trace returns a retiring plan for the resource that wrote a pod's annotation,
-	// or nil for any other annotation. It is nil while proxies are turned off.
-	Trace func(namespace, key, value string) *Plan
 
-	expecting atomic.Int32
-	mu        sync.Mutex
-	expected  map[*expectation]struct{}
+	// tables has one for each of Kinds.
+	tables []*watched.Table[Plan, slot]
+	expectations
 }
 
 // NewCatalog returns an empty catalog.
-func NewCatalog() *Catalog {
-	c := &Catalog{Limits: watched.NewTable[DefaultLimits, watched.NoIndex](nil), expected: map[*expectation]struct{}{}}
-	c.Table = watched.NewTable(func(plan *Plan) []slot { return plan.Selector.slots() })
+func NewCatalog(kinds ...*Kind) *Catalog {
+	c := &Catalog{Kinds: kinds, Limits: watched.NewTable[DefaultLimits, watched.NoIndex](nil)}
+	c.expected = map[*expectation]struct{}{}
+	for range kinds {
+		c.tables = append(c.tables, watched.NewTable(func(plan *Plan) []slot { return plan.Selector.slots() }))
+	}
 	c.OnChange(c.arrived)
 	return c
 }
 
-// Covers reports whether the namespace has a proxy resource.
-func (c *Catalog) Covers(namespace string) bool { return c.Membership(namespace) != 0 }
-
-// Match returns the plans that select the lineage, retiring ones too, in order of name.
-func (c *Catalog) Match(namespace string, lineage workload.Lineage) []*Plan {
-	if !c.Covers(namespace) {
-		return nil
+// Follow keeps the catalog equal to the cluster's resources.
+func (c *Catalog) Follow(cluster *watched.Cluster) {
+	watched.Follow(cluster, c.Limits, watched.Source[DefaultLimits]{List: &corev1.LimitRangeList{}, Row: DefaultLimitsOf})
+	for i, kind := range c.Kinds {
+		cluster.OnceInstalled(kind.Kind, func() {
+			watched.Follow(cluster, c.tables[i], watched.Source[Plan]{List: kind.List, Need: watched.Always, Row: func(object client.Object) *Plan {
+				object.SetManagedFields(nil)
+				return kind.Compile(object.(Resource))
+			}})
+		})
 	}
-	plans := c.candidates(nil, namespace, workload.PodKind.Kind, lineage.Name, lineage.Labels)
-	for _, owner := range lineage.Owners {
-		var set labels.Set
-		if owner.Workload != nil {
-			set = owner.Workload.Labels
+}
+
+func (c *Catalog) table(kind *Kind) *watched.Table[Plan, slot] {
+	return c.tables[slices.Index(c.Kinds, kind)]
+}
+
+// Set stores a plan.
+func (c *Catalog) Set(plan *Plan) {
+	c.table(plan.Kind).Set(plan.Resource.GetNamespace(), plan.Resource.GetName(), plan)
+}
+
+// Get returns the plan of a resource, or nil.
+func (c *Catalog) Get(kind *Kind, namespace, name string) *Plan {
+	return c.table(kind).Get(namespace, name)
+}
+
+// List returns a namespace's plans in order of title.
+func (c *Catalog) List(namespace string) (plans []*Plan) {
+	for _, table := range c.tables {
+		plans = append(plans, table.List(namespace)...)
+	}
+	return SortPlans(plans)
+}
+
+// Namespaces lists, in order, those that have a proxy resource.
+func (c *Catalog) Namespaces() (namespaces []string) {
+	for _, table := range c.tables {
+		namespaces = append(namespaces, table.Namespaces()...)
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
+}
+
+// OnChange is that of watched.Table.
+func (c *Catalog) OnChange(listener func(before, after *Plan)) {
+	for _, table := range c.tables {
+		table.OnChange(listener)
+	}
+}
+
+// Covers reports whether the namespace has a proxy resource.
+func (c *Catalog) Covers(namespace string) bool {
+	return slices.ContainsFunc(c.tables, func(table *watched.Table[Plan, slot]) bool { return table.Membership(namespace) != 0 })
+}
+
+// Match returns the plans that select the lineage, retiring ones too, in order of title.
+func (c *Catalog) Match(namespace string, lineage workload.Lineage) []*Plan {
+	var plans []*Plan
+	for _, table := range c.tables {
+		if table.Membership(namespace) == 0 {
+			continue
 		}
-		plans = c.candidates(plans, namespace, owner.Kind, owner.Name, set)
+		plans = candidates(plans, table, namespace, workload.PodKind.Kind, lineage.Name, lineage.Labels)
+		for _, owner := range lineage.Owners {
+			var set labels.Set
+			if owner.Workload != nil {
+				set = owner.Workload.Labels
+			}
+			plans = candidates(plans, table, namespace, owner.Kind, owner.Name, set)
+		}
 	}
 	plans = slices.DeleteFunc(plans, func(plan *Plan) bool {
 		_, selected := plan.Selector.Match(lineage)
@@ -76,19 +131,18 @@ func (c *Catalog) Next(unit *workload.Unit) (*Layout, *Refusal) {
 // Abandoned returns a retiring plan for each proxy that the pod was given by a
 // resource that is now gone, or certainly no longer selects it.
 func (c *Catalog) Abandoned(pod workload.Member, selecting []*Plan) (plans []*Plan) {
-	if c.Trace == nil {
-		return nil
-	}
 	for key, value := range pod.Annotations() {
 		if slices.ContainsFunc(selecting, func(plan *Plan) bool { return plan.Digest.Key == key }) {
 			continue
 		}
-		plan := c.Trace(pod.Namespace, key, value)
-		if plan == nil {
-			continue
-		}
-		if stored := c.Get(pod.Namespace, plan.Resource.GetName()); stored == nil || stored.Invalid == nil && pod.Lineage.Complete() {
-			plans = append(plans, plan)
+		for _, kind := range c.Kinds {
+			name, ours := strings.CutPrefix(key, kind.AnnotationPrefix)
+			if !ours {
+				continue
+			}
+			if stored := c.Get(kind, pod.Namespace, name); stored == nil || len(stored.Invalid) == 0 && pod.Lineage.Complete() {
+				plans = append(plans, kind.trace(pod.Namespace, name, value))
+			}
 		}
 	}
 	return plans
@@ -100,77 +154,15 @@ func SortPlans(plans []*Plan) []*Plan {
 	return slices.CompactFunc(plans, func(a, b *Plan) bool { return a.Title == b.Title })
 }
 
-func (c *Catalog) candidates(found []*Plan, namespace, kind, name string, set labels.Set) []*Plan {
-	found = c.Find(found, namespace, slot{kind: kind})
+func candidates(found []*Plan, table *watched.Table[Plan, slot], namespace, kind, name string, set labels.Set) []*Plan {
+	found = table.Find(found, namespace, slot{kind: kind})
 	if name != "" {
-		found = c.Find(found, namespace, slot{kind: kind, name: name})
+		found = table.Find(found, namespace, slot{kind: kind, name: name})
 	}
 	for label, value := range set {
-		found = c.Find(found, namespace, slot{kind: kind, label: label, value: value})
+		found = table.Find(found, namespace, slot{kind: kind, label: label, value: value})
 	}
 	return found
-}
-
-// expectationTimeout ends the wait for a write that was validated and then failed.
-const expectationTimeout = 500 * time.Millisecond
-
-type expectation struct {
-	namespace, name string
-	generation      int64
-	done            chan struct{}
-}
-
-// Expect notes that a resource has passed validation and is about to be stored.
-// The pod in the same manifest could otherwise overtake it.
-func (c *Catalog) Expect(namespace, name string, generation int64) {
-	e := &expectation{namespace, name, generation, make(chan struct{})}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.expected[e] = struct{}{}
-	c.expecting.Add(1)
-	time.AfterFunc(expectationTimeout, func() { c.settle(func(other *expectation) bool { return other == e }) })
-}
-
-func (c *Catalog) arrived(_, plan *Plan) {
-	if plan != nil {
-		c.settle(func(e *expectation) bool {
-			resource := plan.Resource
-			return e.namespace == resource.GetNamespace() && e.name == resource.GetName() && e.generation <= resource.GetGeneration()
-		})
-	}
-}
-
-func (c *Catalog) settle(test func(*expectation) bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for e := range c.expected {
-		if test(e) {
-			delete(c.expected, e)
-			c.expecting.Add(-1)
-			close(e.done)
-		}
-	}
-}
-
-// AwaitExpected returns once the catalog has what it was told to expect in the namespace.
-func (c *Catalog) AwaitExpected(ctx context.Context, namespace string) {
-	if c.expecting.Load() == 0 {
-		return
-	}
-	var pending []*expectation
-	c.mu.Lock()
-	for e := range c.expected {
-		if e.namespace == namespace {
-			pending = append(pending, e)
-		}
-	}
-	c.mu.Unlock()
-	for _, e := range pending {
-		select {
-		case <-e.done:
-		case <-ctx.Done():
-		}
-	}
 }
 
 // Guard says where pods cannot be admitted without podfitter.

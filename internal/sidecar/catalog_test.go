@@ -34,17 +34,18 @@ func randomSelector(t *testing.T, random fixture.Random) *Selector {
 }
 
 func TestIndexFindsWhatAScanFinds(t *testing.T) {
-	random, catalog, matches := fixture.NewRandom(1), NewCatalog(), 0
+	kinds := []*Kind{{}, {}}
+	random, catalog, matches := fixture.NewRandom(1), NewCatalog(kinds...), 0
 	for range 2000 {
-		name := fmt.Sprint(random.IntN(30))
-		catalog.Set("shop", name, &Plan{Title: name, Resource: fixture.Proxy("shop", name, "", ""), Selector: randomSelector(t, random)})
+		kind, name := random.IntN(2), fmt.Sprint(random.IntN(15))
+		catalog.Set(&Plan{Kind: kinds[kind], Title: fmt.Sprint(kind, name), Resource: fixture.Proxy("shop", name, "", ""), Selector: randomSelector(t, random)})
 
 		owner := workload.Ref{APIVersion: "apps/v1", Kind: "Deployment", Name: fixture.Pick(random, "a", "b", "c")}
 		lineage := workload.Lineage{Name: fixture.Pick(random, "", "a"), Labels: randomLabels(random), Owners: []workload.Owner{
 			{Ref: owner, Workload: &workload.Workload{Object: workload.Object{Labels: randomLabels(random)}}},
 		}}
 		var scanned, indexed []string
-		for _, plan := range SortPlans(catalog.List("shop")) {
+		for _, plan := range catalog.List("shop") {
 			if _, selected := plan.Selector.Match(lineage); selected {
 				scanned = append(scanned, plan.Title)
 			}

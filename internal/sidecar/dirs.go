@@ -11,7 +11,7 @@ import (
 func shareDirs(spec *podview.Spec, sidecars []Sidecar) (dirs []SharedDir, refusal *Refusal) {
 	for _, s := range sidecars {
 		for _, mount := range s.Container.View.VolumeMounts {
-			if _, volume := spec.Volume(mount.Volume); volume == nil {
+			if _, volume := spec.Volume(mount.Volume); volume == nil && !s.brings(mount.Volume) {
 				return nil, refuse(VolumeConflict, "the container of %s mounts volume %s, which the pod does not have", s.Title, mount.Volume)
 			}
 		}
@@ -26,6 +26,10 @@ func shareDirs(spec *podview.Spec, sidecars []Sidecar) (dirs []SharedDir, refusa
 		}
 	}
 	return dirs, nil
+}
+
+func (p *Plan) brings(name string) bool {
+	return slices.ContainsFunc(p.Volumes, func(volume *podview.EncodedVolume) bool { return volume.View.Name == name })
 }
 
 // volumeFor takes the emptyDir that the pod already has at the path, if it has one: a

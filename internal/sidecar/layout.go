@@ -64,8 +64,8 @@ func Arrange(pod *podview.Pod, plans []*Plan, limits []*DefaultLimits) (*Layout,
 
 func checkPlans(spec *podview.Spec, plans []*Plan) *Refusal {
 	for i, plan := range plans {
-		if plan.Invalid != nil {
-			return refuse(InvalidProxy, "%s selects this pod but is invalid: %v", plan.Title, plan.Invalid)
+		if len(plan.Invalid) > 0 {
+			return refuse(InvalidProxy, "%s selects this pod but is invalid: %v", plan.Title, plan.Invalid.ToAggregate())
 		}
 		if spec.Windows() {
 			return refuse(UnsupportedOS, "%s selects this pod, which runs on Windows, and its proxy is a Linux container", plan.Title)

@@ -9,8 +9,9 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/podview"
 	"github.com/podfitter/podfitter/internal/workload"
 )
@@ -22,11 +23,14 @@ const PlacementAnnotation = "podfitter.dev/sidecar-placement"
 // Plan is one proxy resource, compiled. It is shared and never changed.
 type Plan struct {
 	// Resource is what the plan was compiled from.
-	Resource client.Object
+	Resource Resource
+	Kind     *Kind
 	// Title names the resource in messages.
 	Title string
 	// Invalid says why the resource cannot be injected. Pods that it selects are refused.
-	Invalid error
+	Invalid field.ErrorList
+	// Warnings lists the parts of the resource that may not do what their author expects.
+	Warnings []string
 	// Selector is nil if it is the invalid part.
 	Selector *Selector
 	// Rolls says whether healthy pods are replaced to follow the resource.
@@ -35,8 +39,8 @@ type Plan struct {
 	ContainerName string
 	// Regular places the proxy among the regular containers.
 	Regular bool
-	// Revision is written on each injected pod, and its template when it rolls.
-	// A pod that carries another value is outdated.
+	// Revision is what another operator of this kind writes on each injected pod, and on its
+	// template when it rolls. A pod that carries another value is outdated. It may be empty.
 	Revision Annotation
 	// Digest tells apart two resources of one name and revision, and lets a pod
 	// tell of a resource that is gone. Pods from another operator lack it.
@@ -44,6 +48,10 @@ type Plan struct {
 
 	Ports      []Port
 	SharedDirs []SharedDir
+	// Volumes are for the proxy alone.
+	Volumes []*podview.EncodedVolume
+	// Config is what the proxy reads, if a change to that replaces the pod.
+	Config []confighash.Ref
 	// Sockets are the paths that the proxy listens on.
 	Sockets []string
 	// Size is what the container asks for. DefaultSize means that the user did not choose it.
@@ -51,8 +59,8 @@ type Plan struct {
 	DefaultSize bool
 	// ShutdownSeconds is how long the proxy may need after it is told to stop.
 	ShutdownSeconds int64
-	// NonRootUser is who the proxy runs as if it refuses root and the pod's user is root.
-	NonRootUser int64
+	// AvoidsRoot gives a proxy that refuses root a user of its own, in a pod whose user is root.
+	AvoidsRoot bool
 	// Render returns a new container, given a number for each of Ports, and the
 	// variables that all containers get.
 	Render func(ports []int32) (corev1.Container, []Variable)
@@ -64,13 +72,17 @@ type Plan struct {
 // Annotation is a key and value.
 type Annotation struct{ Key, Value string }
 
-// Port is a TCP port that a proxy listens on.
+// Port is a TCP port that a proxy listens on, or forwards to.
 type Port struct {
 	// Purpose names the port in messages.
 	Purpose string
 	Number  int32
 	// Movable takes the first free port from Number.
 	Movable bool
+	// Name, if set, is what Services know the port by.
+	Name string
+	// FromApplication names a port of the pod's own, whose number is taken instead.
+	FromApplication string
 }
 
 // SharedDir is a directory that all containers see.
@@ -91,7 +103,8 @@ func (p *Plan) Retiring() bool { return p.Resource.GetDeletionTimestamp() != nil
 
 // Same reports whether both plans, either of which may be nil, ask the same of pods.
 func (p *Plan) Same(other *Plan) bool {
-	return p != nil && other != nil && p.Resource.GetUID() == other.Resource.GetUID() && p.Revision == other.Revision && p.Digest == other.Digest
+	return p != nil && other != nil && p.Resource.GetUID() == other.Resource.GetUID() &&
+		p.Revision == other.Revision && p.Digest == other.Digest && p.Retiring() == other.Retiring()
 }
 
 // Standing is how a selected pod compares with a plan.
@@ -129,7 +142,7 @@ func (p *Plan) StandingOf(pod *workload.Pod) Standing {
 
 // Wrote reports whether a pod with these annotation values was injected from this very spec.
 func (p *Plan) Wrote(revision, digest string) bool {
-	return revision == p.Revision.Value && (digest == "" || digest == p.Digest.Value)
+	return revision == p.Revision.Value && (digest == p.Digest.Value || digest == "" && revision != "")
 }
 
 // Rendering is a plan's container as one shape of pod needs it.
@@ -183,9 +196,9 @@ func (p *Plan) render(s shape) *Rendering {
 		container.RestartPolicy = nil
 	}
 	// The user is left to the image where possible: OpenShift assigns one itself.
-	if security := container.SecurityContext; s.root && p.NonRootUser != 0 && security != nil &&
+	if security := container.SecurityContext; s.root && p.AvoidsRoot && security != nil &&
 		security.RunAsUser == nil && security.RunAsNonRoot != nil && *security.RunAsNonRoot {
-		security.RunAsUser = new(p.NonRootUser)
+		security.RunAsUser = new(nonRootUser)
 	}
 	for _, name := range s.unsized {
 		delete(container.Resources.Requests, name)

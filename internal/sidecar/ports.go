@@ -31,7 +31,7 @@ func assignPorts(spec *podview.Spec, plans []*Plan) ([]int32, *Refusal) {
 			continue
 		}
 		for _, port := range container.Ports {
-			if port.Protocol == "" || port.Protocol == corev1.ProtocolTCP {
+			if isTCP(port) {
 				claims[port.Number] = portClaim{container: container.Name}
 			} else if _, claimed := claims[port.Number]; !claimed {
 				claims[port.Number] = portClaim{} // avoided, but no conflict
@@ -42,7 +42,10 @@ func assignPorts(spec *podview.Spec, plans []*Plan) ([]int32, *Refusal) {
 	for _, plan := range plans {
 		count += len(plan.Ports)
 		for _, port := range plan.Ports {
-			if port.Movable {
+			if refusal := checkName(spec, plans, plan, port); refusal != nil {
+				return nil, refusal
+			}
+			if port.Movable || port.FromApplication != "" {
 				continue
 			}
 			claim := portClaim{plan: plan, purpose: port.Purpose}
@@ -56,7 +59,11 @@ func assignPorts(spec *podview.Spec, plans []*Plan) ([]int32, *Refusal) {
 	for _, plan := range plans {
 		for _, port := range plan.Ports {
 			number := port.Number
-			if port.Movable {
+			if port.FromApplication != "" {
+				if _, number = applicationPort(spec, plans, port.FromApplication); number == 0 {
+					return nil, refuse(PortMissing, "%s forwards to the port named %s, and no container of the pod declares such a TCP port", plan.Title, port.FromApplication)
+				}
+			} else if port.Movable {
 				for _, taken := claims[number]; taken; _, taken = claims[number] {
 					number++
 				}
@@ -70,6 +77,36 @@ func assignPorts(spec *podview.Spec, plans []*Plan) ([]int32, *Refusal) {
 	}
 	return numbers, nil
 }
+
+// checkName keeps a Service that targets the proxy by name from reaching the application instead.
+func checkName(spec *podview.Spec, plans []*Plan, plan *Plan, port Port) *Refusal {
+	if port.Name == "" {
+		return nil
+	}
+	if container, number := applicationPort(spec, plans, port.Name); number != 0 {
+		return refuse(PortConflict, "port name %s is used by both container %s and %s, so a Service could reach either; rename one", port.Name, container, plan.Title)
+	}
+	for _, other := range plans {
+		if other != plan && slices.ContainsFunc(other.Ports, func(p Port) bool { return p.Name == port.Name }) {
+			return refuse(PortConflict, "port name %s is used by both %s and %s, so a Service could reach either; rename one", port.Name, plan.Title, other.Title)
+		}
+	}
+	return nil
+}
+
+// applicationPort returns zero if none of the pod's own containers has a TCP port of that name.
+func applicationPort(spec *podview.Spec, plans []*Plan, name string) (container string, number int32) {
+	for _, c := range spec.All() {
+		for _, port := range c.Ports {
+			if port.Name == name && isTCP(port) && !isProxy(c, plans) {
+				return c.Name, port.Number
+			}
+		}
+	}
+	return "", 0
+}
+
+func isTCP(port podview.Port) bool { return port.Protocol == "" || port.Protocol == corev1.ProtocolTCP }
 
 func isProxy(container *podview.Container, plans []*Plan) bool {
 	return slices.ContainsFunc(plans, func(plan *Plan) bool { return plan.ContainerName == container.Name })

@@ -6,6 +6,7 @@ import "fmt"
 const (
 	PortConflict     = "PortConflict"
 	EnvVarConflict   = "EnvVarConflict"
+	PortMissing      = "PortMissing"
 	VolumeConflict   = "VolumeConflict"
 	ResourceConflict = "ResourceConflict"
 	NameConflict     = "NameConflict"

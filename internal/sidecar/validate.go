@@ -99,3 +99,10 @@ func (p *problems) profile(kind string, localhost *string, at *field.Path) {
 		p.add(at.Child("type"), kind, "localhostProfile must be set for type Localhost, and only then")
 	}
 }
+
+// InvalidIf turns the messages of one of Kubernetes' checks into errors.
+func InvalidIf[V string | int32 | int64](at *field.Path, value V, messages []string) field.ErrorList {
+	var p problems
+	p.add(at, value, messages...)
+	return field.ErrorList(p)
+}

@@ -1,10 +1,8 @@
 package sidecar
 
 import (
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -48,10 +46,13 @@ func ValidateContainer(container *corev1.Container, at *field.Path) field.ErrorL
 	}
 	for i, mount := range container.VolumeMounts {
 		at := at.Child("volumeMounts").Index(i)
+		if mount.MountPath == "" {
+			p = append(p, field.Required(at.Child("mountPath"), ""))
+		}
 		if slices.ContainsFunc(container.VolumeMounts[:i], func(earlier corev1.VolumeMount) bool { return earlier.MountPath == mount.MountPath }) {
 			p = append(p, field.Duplicate(at.Child("mountPath"), mount.MountPath))
 		}
-		if path.IsAbs(mount.SubPath) || slices.Contains(strings.Split(mount.SubPath, "/"), "..") {
+		if leavesVolume(mount.SubPath) {
 			p.add(at.Child("subPath"), mount.SubPath, "must be a relative path without ..")
 		}
 	}

@@ -1,4 +1,4 @@
-// Package authproxy keeps the finalizer and status of each AuthProxyWorkload.
+// Package authproxy keeps the finalizer and status of each proxy resource.
 // The rollout reconciler replaces its pods.
 package authproxy
 
@@ -21,8 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
-	"github.com/podfitter/podfitter/internal/cloudsql"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
@@ -35,13 +34,12 @@ const closingDelay = 50 * time.Millisecond
 
 // Reconciler works on one resource at a time.
 type Reconciler struct {
-	Scope    install.Scope
-	Cluster  *watched.Cluster
-	Compiler cloudsql.Compiler
-	Index    *workload.Index
-	Catalog  *sidecar.Catalog
-	Guard    sidecar.Guard
-	Board    *rollout.Board
+	Scope   install.Scope
+	Cluster *watched.Cluster
+	Index   *workload.Index
+	Catalog *sidecar.Catalog
+	Guard   sidecar.Guard
+	Board   *rollout.Board
 
 	events events.EventRecorder
 }
@@ -49,14 +47,14 @@ type Reconciler struct {
 // SetupWithManager adds the reconciler to the manager.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.events = mgr.GetEventRecorder(install.Name)
-	waker := &watched.Waker[reconcile.Request]{Cluster: r.Cluster, All: func() (all []reconcile.Request) {
+	waker := &watched.Waker[request]{Cluster: r.Cluster, All: func() (all []request) {
 		for _, namespace := range r.Catalog.Namespaces() {
 			all = append(all, requests(r.Catalog.List(namespace)...)...)
 		}
 		return all
 	}}
 	wake := func(delay time.Duration, plan *sidecar.Plan) {
-		waker.Wake(delay, func() []reconcile.Request { return requests(plan) })
+		waker.Wake(delay, func() []request { return requests(plan) })
 	}
 	r.Catalog.OnChange(func(before, after *sidecar.Plan) {
 		if before.Same(after) {
@@ -75,27 +73,32 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.Board.OnChange(func(plan *sidecar.Plan) { wake(delayFor(plan), plan) })
 	r.Guard.OnChange(func() { waker.Wake(closingDelay, waker.All) })
 
-	return builder.ControllerManagedBy(mgr).Named("authproxy").WatchesRawSource(waker).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).Complete(r)
+	return builder.TypedControllerManagedBy[request](mgr).Named("authproxy").WatchesRawSource(waker).
+		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: 4}).Complete(r)
 }
 
 // delayFor bounds how often a status is written while pods come and go. A large one costs more.
 func delayFor(plan *sidecar.Plan) time.Duration {
-	listed := len(plan.Resource.(*cloudsqlv1.AuthProxyWorkload).Status.WorkloadStatus)
+	listed := len(plan.Resource.ProxyStatus().Workloads)
 	return max(500*time.Millisecond, time.Duration(listed)*5*time.Millisecond)
 }
 
-func requests(plans ...*sidecar.Plan) []reconcile.Request {
-	all := make([]reconcile.Request, len(plans))
+type request struct {
+	kind *sidecar.Kind
+	client.ObjectKey
+}
+
+func requests(plans ...*sidecar.Plan) []request {
+	all := make([]request, len(plans))
 	for i, plan := range plans {
-		all[i].NamespacedName = client.ObjectKeyFromObject(plan.Resource)
+		all[i] = request{plan.Kind, client.ObjectKeyFromObject(plan.Resource)}
 	}
 	return all
 }
 
-// Reconcile implements reconcile.Reconciler.
-func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	plan := r.Catalog.Get(request.Namespace, request.Name)
+// Reconcile implements reconcile.TypedReconciler.
+func (r *Reconciler) Reconcile(ctx context.Context, request request) (reconcile.Result, error) {
+	plan := r.Catalog.Get(request.kind, request.Namespace, request.Name)
 	if plan == nil {
 		return reconcile.Result{}, nil
 	}
@@ -104,46 +107,45 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		err = nil
 	}
+	if err != nil {
+		err = fmt.Errorf("%s in %s: %w", plan.Title, request.Namespace, err)
+	}
 	return reconcile.Result{}, err
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, plan *sidecar.Plan) error {
-	resource := plan.Resource.(*cloudsqlv1.AuthProxyWorkload)
-	served := r.Scope.Serves(resource.Namespace)
+	resource, finalizer := plan.Resource, plan.Kind.Finalizer
+	served := r.Scope.Serves(resource.GetNamespace())
 	var findings []*finding
 	if served && plan.Selector != nil {
 		findings = r.survey(plan)
 	}
 
 	// The finalizer waits for rollouts to start, not to finish: one may be stuck for other reasons.
-	held := controllerutil.ContainsFinalizer(resource, cloudsqlv1.Finalizer)
+	held := controllerutil.ContainsFinalizer(resource, finalizer)
 	var err error
 	switch {
 	case plan.Retiring() && !held:
 		return nil
 	case plan.Retiring() && !slices.ContainsFunc(findings, func(f *finding) bool { return f.pending }):
-		_, err = r.changeFinalizer(ctx, resource, controllerutil.RemoveFinalizer)
+		_, err = r.changeFinalizer(ctx, plan, controllerutil.RemoveFinalizer)
 		return err
-	case served && !held:
-		if resource, err = r.changeFinalizer(ctx, resource, controllerutil.AddFinalizer); err != nil {
+	case served && !held && finalizer != "":
+		if resource, err = r.changeFinalizer(ctx, plan, controllerutil.AddFinalizer); err != nil {
 			return err
 		}
 	}
-	return r.writeStatus(ctx, resource, statusFor(resource, plan, findings, circumstances{
-		served: served, closed: r.Guard.Closed(resource.Namespace), warnings: r.Compiler.Warnings(resource),
-	}))
+	return r.writeStatus(ctx, resource, statusFor(plan, findings, circumstances{served: served, closed: r.Guard.Closed(resource.GetNamespace())}))
 }
 
 func changesTo(resource client.Object) client.Patch {
 	return client.MergeFromWithOptions(resource, client.MergeFromWithOptimisticLock{})
 }
 
-func (r *Reconciler) changeFinalizer(
-	ctx context.Context, resource *cloudsqlv1.AuthProxyWorkload, change func(client.Object, string) bool,
-) (*cloudsqlv1.AuthProxyWorkload, error) {
-	updated := resource.DeepCopy()
-	change(updated, cloudsqlv1.Finalizer)
-	if err := r.Cluster.Client.Patch(ctx, updated, changesTo(resource)); err != nil {
+func (r *Reconciler) changeFinalizer(ctx context.Context, plan *sidecar.Plan, change func(client.Object, string) bool) (sidecar.Resource, error) {
+	updated := plan.Resource.DeepCopyObject().(sidecar.Resource)
+	change(updated, plan.Kind.Finalizer)
+	if err := r.Cluster.Client.Patch(ctx, updated, changesTo(plan.Resource)); err != nil {
 		return nil, fmt.Errorf("changing the finalizer: %w", err)
 	}
 	return updated, nil
@@ -152,24 +154,24 @@ func (r *Reconciler) changeFinalizer(
 // googleStatusKinds are all that the CRD of Google's operator allows in a status.
 var googleStatusKinds = []string{"Pod", "Deployment", "StatefulSet", "ReplicaSet", "DaemonSet", "Job", "CronJob"}
 
-func withoutCustomKinds(status cloudsqlv1.AuthProxyWorkloadStatus) cloudsqlv1.AuthProxyWorkloadStatus {
-	status.WorkloadStatus = slices.Clone(status.WorkloadStatus)
-	for i, entry := range status.WorkloadStatus {
+func withoutCustomKinds(status podfitterv1.ProxyStatus) podfitterv1.ProxyStatus {
+	status.Workloads = slices.Clone(status.Workloads)
+	for i, entry := range status.Workloads {
 		if !slices.Contains(googleStatusKinds, entry.Kind) {
-			status.WorkloadStatus[i].Kind = ""
+			status.Workloads[i].Kind = ""
 		}
 	}
 	return status
 }
 
-func (r *Reconciler) writeStatus(ctx context.Context, resource *cloudsqlv1.AuthProxyWorkload, status cloudsqlv1.AuthProxyWorkloadStatus) error {
+func (r *Reconciler) writeStatus(ctx context.Context, resource sidecar.Resource, status podfitterv1.ProxyStatus) error {
 	reduced := withoutCustomKinds(status)
-	if equality.Semantic.DeepEqual(resource.Status, status) || equality.Semantic.DeepEqual(resource.Status, reduced) {
+	if equality.Semantic.DeepEqual(*resource.ProxyStatus(), status) || equality.Semantic.DeepEqual(*resource.ProxyStatus(), reduced) {
 		return nil
 	}
-	write := func(status cloudsqlv1.AuthProxyWorkloadStatus) error {
-		updated := &cloudsqlv1.AuthProxyWorkload{ObjectMeta: *resource.ObjectMeta.DeepCopy(), Spec: *resource.Spec.DeepCopy(), Status: *status.DeepCopy()}
-		updated.TypeMeta = resource.TypeMeta
+	write := func(status podfitterv1.ProxyStatus) error {
+		updated := resource.DeepCopyObject().(sidecar.Resource)
+		status.DeepCopyInto(updated.ProxyStatus())
 		return r.Cluster.Client.Status().Patch(ctx, updated, changesTo(resource))
 	}
 	err := write(status)
@@ -179,15 +181,15 @@ func (r *Reconciler) writeStatus(ctx context.Context, resource *cloudsqlv1.AuthP
 	if err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	r.announce(resource, meta.FindStatusCondition(status.Conditions, cloudsqlv1.ConditionUpToDate))
+	r.announce(resource, meta.FindStatusCondition(status.Conditions, podfitterv1.ConditionUpToDate))
 	return nil
 }
 
 // announce raises an event when the resource enters a state that someone must get it out of.
 // Stale pods have their events on their workload.
-func (r *Reconciler) announce(resource *cloudsqlv1.AuthProxyWorkload, condition *metav1.Condition) {
-	earlier := meta.FindStatusCondition(resource.Status.Conditions, cloudsqlv1.ConditionUpToDate)
-	passing := condition.Reason == cloudsqlv1.ReasonWorkloadNeedsUpdate || condition.Reason == cloudsqlv1.ReasonRegistrationPending
+func (r *Reconciler) announce(resource sidecar.Resource, condition *metav1.Condition) {
+	earlier := meta.FindStatusCondition(resource.ProxyStatus().Conditions, podfitterv1.ConditionUpToDate)
+	passing := condition.Reason == podfitterv1.ReasonWorkloadNeedsUpdate || condition.Reason == podfitterv1.ReasonRegistrationPending
 	if condition.Status == metav1.ConditionFalse && !passing && (earlier == nil || earlier.Reason != condition.Reason) {
 		r.events.Eventf(resource, nil, corev1.EventTypeWarning, condition.Reason, "Reconcile", "%s", condition.Message)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/workload"
@@ -19,8 +19,8 @@ import (
 
 func TestNotUpToDateUntilTheNamespaceIsClosed(t *testing.T) {
 	resource := fixture.Proxy("shop", "db", "Deployment", "web")
-	for closed, want := range map[bool]string{false: cloudsqlv1.ReasonRegistrationPending, true: cloudsqlv1.ReasonNoWorkloadsFound} {
-		condition := statusFor(resource, &sidecar.Plan{Resource: resource}, nil, circumstances{served: true, closed: closed}).Conditions[0]
+	for closed, want := range map[bool]string{false: podfitterv1.ReasonRegistrationPending, true: podfitterv1.ReasonNoWorkloadsFound} {
+		condition := statusFor(&sidecar.Plan{Resource: resource}, nil, circumstances{served: true, closed: closed}).Conditions[0]
 		assert.Equal(t, want, condition.Reason)
 		assert.Equal(t, closed, condition.Status == metav1.ConditionTrue)
 	}
@@ -36,12 +36,12 @@ func TestStatusOfAHugeSelectionFitsAndIsStable(t *testing.T) {
 		})
 	}
 	plan, given := &sidecar.Plan{Resource: resource}, circumstances{served: true, closed: true}
-	resource.Status = statusFor(resource, plan, findings, given)
+	*resource.ProxyStatus() = statusFor(plan, findings, given)
 
 	encoded, err := json.Marshal(resource)
 	require.NoError(t, err)
 	assert.Less(t, len(encoded), 1<<20)
 	assert.Contains(t, resource.Status.Conditions[0].Message, "5000 of 10000 workloads not up to date")
-	assert.Equal(t, metav1.ConditionFalse, resource.Status.WorkloadStatus[maxListed-1].Conditions[0].Status)
-	assert.Equal(t, resource.Status, statusFor(resource, plan, findings, given))
+	assert.Equal(t, metav1.ConditionFalse, resource.Status.Workloads[maxListed-1].Conditions[0].Status)
+	assert.Equal(t, *resource.ProxyStatus(), statusFor(plan, findings, given))
 }

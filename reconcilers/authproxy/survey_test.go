@@ -26,7 +26,8 @@ func link(object, owner client.Object, kind string) {
 func BenchmarkSurvey(b *testing.B) {
 	for _, size := range []struct{ deployments, replicas int }{{1000, 5}, {10000, 5}, {1, 5000}, {1, 50000}} {
 		b.Run(fmt.Sprintf("%dx%d", size.deployments, size.replicas), func(b *testing.B) {
-			r := &Reconciler{Index: workload.NewIndex(nil, nil), Catalog: sidecar.NewCatalog(), Board: rollout.NewBoard()}
+			kind := cloudsql.Compiler{}.Kind()
+			r := &Reconciler{Index: workload.NewIndex(nil, nil), Catalog: sidecar.NewCatalog(kind), Board: rollout.NewBoard()}
 			for i := range size.deployments {
 				deployment := fixture.Deployment("shop", fmt.Sprint("web-", i), 1)
 				deployment.UID = types.UID(deployment.Name)
@@ -42,8 +43,8 @@ func BenchmarkSurvey(b *testing.B) {
 			}
 			resource := fixture.Proxy("shop", "db", "Deployment", "")
 			resource.Spec.WorkloadSelector.Selector = &metav1.LabelSelector{}
-			plan := cloudsql.Compiler{}.Compile(resource)
-			r.Catalog.Set("shop", "db", plan)
+			plan := kind.Compile(resource)
+			r.Catalog.Set(plan)
 			for b.Loop() {
 				require.Len(b, r.survey(plan), size.deployments)
 			}

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	"github.com/podfitter/podfitter/internal/install"
 )
 
@@ -22,22 +21,6 @@ const (
 	podEntrySuffix    = ".pods.podfitter.dev"
 	timeoutSeconds    = int32(5)
 )
-
-// Kind is a kind of resource that has a validator.
-type Kind struct {
-	metav1.GroupVersionKind
-	Resource      string
-	ValidatorPath string
-	// LeavesOpen is for a kind whose resources do not close their namespace.
-	LeavesOpen bool
-}
-
-// AuthProxyWorkloads is the Kind of the auth-proxy feature.
-var AuthProxyWorkloads = Kind{
-	GroupVersionKind: metav1.GroupVersionKind(cloudsqlv1.GroupVersion.WithKind(cloudsqlv1.Kind)),
-	Resource:         "authproxyworkloads",
-	ValidatorPath:    install.ProxyValidatorPath,
-}
 
 func podEntry(name string, policy admissionv1.FailurePolicyType, target admissionv1.WebhookClientConfig) admissionv1.MutatingWebhook {
 	return admissionv1.MutatingWebhook{
@@ -85,15 +68,15 @@ func isClosedEntry(entry admissionv1.MutatingWebhook) bool {
 }
 
 // validatorEntry also covers exempt namespaces, where it warns that a resource has no effect.
-func validatorEntry(kind Kind, scope install.Scope, target admissionv1.WebhookClientConfig) admissionv1.ValidatingWebhook {
+func validatorEntry(kind install.Kind, scope install.Scope, target admissionv1.WebhookClientConfig) admissionv1.ValidatingWebhook {
 	var only []string
 	if len(scope.Namespaces) > 0 {
 		only = slices.Concat(scope.Namespaces, scope.Exempt())
 	}
 	return admissionv1.ValidatingWebhook{
-		Name:                    kind.Resource + ".podfitter.dev",
+		Name:                    kind.Plural + ".podfitter.dev",
 		ClientConfig:            target,
-		Rules:                   rules(kind.Group, kind.Version, kind.Resource, admissionv1.Create, admissionv1.Update),
+		Rules:                   rules(kind.Group, kind.Version, kind.Plural, admissionv1.Create, admissionv1.Update),
 		FailurePolicy:           new(admissionv1.Fail),
 		MatchPolicy:             new(admissionv1.Equivalent),
 		NamespaceSelector:       selectNamespaces(nil, only),

@@ -2,11 +2,11 @@ package registration
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
@@ -20,34 +20,10 @@ const (
 	reopenBudget = 200 * time.Millisecond
 )
 
-func (k Kind) object() *metav1.PartialObjectMetadata {
-	object := &metav1.PartialObjectMetadata{}
-	object.SetGroupVersionKind(schema.GroupVersionKind(k.GroupVersionKind))
-	return object
-}
-
-func (k Kind) list() *metav1.PartialObjectMetadataList {
-	list := &metav1.PartialObjectMetadataList{}
-	list.SetGroupVersionKind(schema.GroupVersionKind{Group: k.Group, Version: k.Version, Kind: k.Kind + "List"})
-	return list
-}
-
 // namespacesToClose returns, sorted, the served namespaces that have a resource,
 // and those already named that are not yet known to have none.
-func (r *Reconciler) namespacesToClose(ctx context.Context, named sets.Set[string]) ([]string, error) {
-	closed := sets.New[string]()
-	for _, kind := range r.options.closingKinds() {
-		list := kind.list()
-		if err := r.client.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
-			return nil, fmt.Errorf("listing %s: %w", kind.Resource, err)
-		}
-		for i := range list.Items {
-			if namespace := list.Items[i].Namespace; r.options.Scope.Serves(namespace) {
-				closed.Insert(namespace)
-			}
-		}
-	}
-
+func (r *Reconciler) namespacesToClose(ctx context.Context, named sets.Set[string]) []string {
+	closed := sets.New(r.withResources()...)
 	now := time.Now()
 	unneededSince := map[string]time.Time{}
 	for namespace := range named.Difference(closed) {
@@ -61,7 +37,11 @@ func (r *Reconciler) namespacesToClose(ctx context.Context, named sets.Set[strin
 		}
 	}
 	r.unneededSince = unneededSince
-	return sets.List(closed), nil
+	return sets.List(closed)
+}
+
+func (r *Reconciler) withResources() []string {
+	return slices.DeleteFunc(r.options.Catalog.Namespaces(), func(namespace string) bool { return !r.options.Scope.Serves(namespace) })
 }
 
 // mayHaveResources asks the API server, so that a lagging replica cannot reopen what another has just closed.
@@ -69,9 +49,11 @@ func (r *Reconciler) mayHaveResources(ctx context.Context, namespace string) boo
 	if !r.options.Scope.Serves(namespace) {
 		return false
 	}
-	for _, kind := range r.options.closingKinds() {
-		list := kind.list()
-		if err := r.live.List(ctx, list, client.InNamespace(namespace), client.Limit(1)); err != nil {
+	for _, kind := range r.options.Catalog.Kinds {
+		list := &metav1.PartialObjectMetadataList{}
+		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind.Kind + "List"))
+		err := r.live.List(ctx, list, client.InNamespace(namespace), client.Limit(1))
+		if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 			logf.FromContext(ctx).Error(err, "Cannot tell whether the namespace can reopen", "namespace", namespace)
 			return true
 		}

@@ -15,7 +15,7 @@ import (
 // plan is what the webhook configurations should say.
 type plan struct {
 	scope    install.Scope
-	kinds    []Kind
+	kinds    []install.Kind
 	caBundle []byte
 	// closed is sorted.
 	closed []string
@@ -80,7 +80,7 @@ func (p plan) validating(current []admissionv1.ValidatingWebhook) []admissionv1.
 	}
 	var entries []admissionv1.ValidatingWebhook
 	for _, kind := range p.kinds {
-		entries = append(entries, validatorEntry(kind, p.scope, p.target(kind.ValidatorPath)))
+		entries = append(entries, validatorEntry(kind, p.scope, p.target(kind.ValidatorPath())))
 	}
 	return entries
 }

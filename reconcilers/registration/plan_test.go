@@ -12,13 +12,14 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfitter/podfitter/internal/cloudsql"
 	"github.com/podfitter/podfitter/internal/install"
 )
 
 var scope = install.Scope{SystemNamespace: install.DefaultSystemNamespace}
 
 func inCluster(closed ...string) plan {
-	return plan{scope: scope, kinds: []Kind{AuthProxyWorkloads}, caBundle: []byte("roots"), closed: closed}
+	return plan{scope: scope, kinds: []install.Kind{cloudsql.Compiler{}.Kind().Kind}, caBundle: []byte("roots"), closed: closed}
 }
 
 func shipped() []admissionv1.MutatingWebhook {

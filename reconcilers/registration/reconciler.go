@@ -69,10 +69,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		// Without a certificate, closing a namespace would only block it.
 		return reconcile.Result{}, err
 	}
-	closed, err := r.namespacesToClose(ctx, named)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
+	closed := r.namespacesToClose(ctx, named)
 	wanted := plan{scope: r.options.Scope, kinds: r.options.Kinds, caBundle: caBundle, closed: closed, url: r.url(mutating)}
 
 	if err := r.apply(ctx, wanted, mutating, validating); err != nil {

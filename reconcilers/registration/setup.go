@@ -23,47 +23,32 @@ import (
 
 	"github.com/podfitter/podfitter/certs/serving"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/sidecar"
 )
 
 // Options configure a Reconciler.
 type Options struct {
 	Scope install.Scope
-	// Kinds have validators, and most close the namespaces that they are in. Without any there is no validating configuration.
-	Kinds []Kind
+	// Kinds have validators. Without any there is no validating configuration.
+	Kinds []install.Kind
+	// Catalog holds the resources that close their namespace.
+	Catalog *sidecar.Catalog
 	// URL is the base address of a manager outside the cluster, which creates and owns its configurations.
 	URL string
 	// OnUninstall is called when `podfitter uninstall` asks managers to stop.
 	OnUninstall func()
 }
 
-// CacheOptions limits the manager's cache to the two configurations and the names of resources.
-func (o Options) CacheOptions() cache.Options {
+// CacheOptions limits the manager's cache to the two configurations.
+func CacheOptions() cache.Options {
 	ours := cache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", install.Name)}
-	byObject := map[client.Object]cache.ByObject{
+	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{
 		&admissionv1.MutatingWebhookConfiguration{}:   ours,
 		&admissionv1.ValidatingWebhookConfiguration{}: ours,
-	}
-	for _, kind := range o.closingKinds() {
-		resources := cache.ByObject{Transform: keepIdentity}
-		if len(o.Scope.Namespaces) > 0 {
-			resources.Namespaces = map[string]cache.Config{}
-			for _, namespace := range o.Scope.Namespaces {
-				resources.Namespaces[namespace] = cache.Config{}
-			}
-		}
-		byObject[kind.object()] = resources
-	}
-	return cache.Options{ByObject: byObject, DefaultTransform: cache.TransformStripManagedFields()}
+	}}
 }
 
-func keepIdentity(item any) (any, error) {
-	if object, ok := item.(*metav1.PartialObjectMetadata); ok {
-		object.ObjectMeta = metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
-	}
-	return item, nil
-}
-
-// New adds a Reconciler to a manager whose cache was built from options.CacheOptions.
+// New adds a Reconciler to a manager whose cache was built from CacheOptions.
 func New(mgr manager.Manager, keeper *serving.Keeper, options Options) (*Reconciler, error) {
 	r := &Reconciler{
 		options: options,
@@ -89,6 +74,11 @@ func New(mgr manager.Manager, keeper *serving.Keeper, options Options) (*Reconci
 	// The first pass must run even if nothing exists.
 	poke()
 	keeper.OnChange(poke)
+	options.Catalog.OnChange(func(before, after *sidecar.Plan) {
+		if before == nil || after == nil {
+			poke()
+		}
+	})
 
 	build := builder.ControllerManagedBy(mgr).Named("registration").
 		WithOptions(controller.Options{
@@ -106,10 +96,6 @@ func New(mgr manager.Manager, keeper *serving.Keeper, options Options) (*Reconci
 			})))
 	if len(options.Kinds) > 0 {
 		build = build.Watches(&admissionv1.ValidatingWebhookConfiguration{}, enqueue)
-	}
-	for _, kind := range options.closingKinds() {
-		build = build.WatchesMetadata(kind.object(), enqueue,
-			builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}))
 	}
 	if err := build.Complete(r); err != nil {
 		return nil, err

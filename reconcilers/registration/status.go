@@ -2,6 +2,7 @@ package registration
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -45,9 +46,10 @@ func (s *status) Closed(namespace string) bool {
 // answer of Closed may have changed. It must not block.
 func (s *status) OnChange(notify func()) { s.onChange = append(s.onChange, notify) }
 
-// Registered fails until the configurations have once been seen up to date.
-func (s *status) Registered() error {
-	if !s.registered.Load() {
+// Registered fails until the configurations have once been seen up to date,
+// and while a namespace that has a proxy resource is open.
+func (r *Reconciler) Registered() error {
+	if !r.registered.Load() || slices.ContainsFunc(r.withResources(), func(namespace string) bool { return !r.Closed(namespace) }) {
 		return fmt.Errorf("the webhook configurations named %s are missing or not up to date yet", install.Name)
 	}
 	return nil

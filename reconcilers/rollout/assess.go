@@ -78,8 +78,9 @@ func (s assessor) assess(unit *workload.Unit) *assessment {
 			continue
 		}
 		pod := stalePod{Member: member}
-		proxyStale := s.assessProxies(a, &pod, &targets)
-		if configStale := s.assessConfig(a, &pod, &targets); proxyStale || configStale {
+		plans := s.catalog.Match(pod.Namespace, pod.Lineage)
+		proxyStale := s.assessProxies(a, &pod, plans, &targets)
+		if configStale := s.assessConfig(a, &pod, plans, &targets); proxyStale || configStale {
 			// A StatefulSet waits for a failing pod to be ready before it replaces it.
 			blocksRollout := unit.GroupKind() == workload.StatefulSet && pod.wanted && pod.Superseded && !pod.Held
 			pod.broken = pod.broken || blocksRollout && pod.Failing
@@ -105,8 +106,7 @@ func addOnce[T comparable](list *[]T, item T) {
 	}
 }
 
-func (s assessor) assessProxies(a *assessment, pod *stalePod, targets *[]string) (stale bool) {
-	plans := s.catalog.Match(pod.Namespace, pod.Lineage)
+func (s assessor) assessProxies(a *assessment, pod *stalePod, plans []*sidecar.Plan, targets *[]string) (stale bool) {
 	for _, plan := range plans {
 		addOnce(&a.selecting, plan)
 	}
@@ -144,11 +144,15 @@ func (s assessor) abandoned(a *assessment, pod *stalePod, selecting []*sidecar.P
 	})
 }
 
-func (s assessor) assessConfig(a *assessment, pod *stalePod, targets *[]string) (stale bool) {
-	if s.stamper == nil || !a.OptIn.Active() {
+func (s assessor) assessConfig(a *assessment, pod *stalePod, plans []*sidecar.Plan, targets *[]string) (stale bool) {
+	var proxyConfig []confighash.Ref
+	for _, plan := range plans {
+		proxyConfig = append(proxyConfig, plan.Config...)
+	}
+	if s.stamper == nil || !a.OptIn.Active() && len(proxyConfig) == 0 {
 		return false
 	}
-	present, err := s.stamper.Stamp(pod.Namespace, a.OptIn, pod.Config)
+	present, err := s.stamper.Stamp(pod.Namespace, a.OptIn, pod.Config, proxyConfig...)
 	if err != nil {
 		if !errors.Is(err, confighash.ErrNoKey) {
 			addOnce(&a.problems, "config is not followed: "+err.Error())

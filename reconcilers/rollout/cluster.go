@@ -110,7 +110,7 @@ func (r *Reconciler) confirmPlansAndPod(ctx context.Context, a *assessment, pod 
 	for _, plan := range a.behind {
 		live := plan.Resource.DeepCopyObject().(client.Object)
 		err := r.client.Get(ctx, client.ObjectKeyFromObject(live), live)
-		known := r.catalog.Get(a.Namespace, live.GetName())
+		known := r.catalog.Get(plan.Kind, a.Namespace, live.GetName())
 		if known == nil && apierrors.IsNotFound(err) {
 			continue
 		}

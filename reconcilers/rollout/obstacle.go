@@ -39,12 +39,15 @@ func nextRefs(a *assessment, layout *sidecar.Layout) []confighash.Ref {
 	if a.Template == nil || len(a.Template.Spec.Containers) == 0 {
 		return a.stale[0].Config
 	}
-	next := podview.Spec{Volumes: a.Template.Spec.Volumes}
+	next := podview.Spec{Volumes: slices.Clone(a.Template.Spec.Volumes)}
 	for _, container := range a.Template.Spec.All() {
 		next.Containers = append(next.Containers, *container)
 	}
 	for _, proxy := range layout.Sidecars {
 		next.Containers = append(next.Containers, proxy.Container.View)
+		for _, volume := range proxy.Volumes {
+			next.Volumes = append(next.Volumes, volume.View)
+		}
 	}
 	for _, container := range next.All() {
 		container.Env = slices.DeleteFunc(slices.Clone(container.Env), func(variable podview.Variable) bool {

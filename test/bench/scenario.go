@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/fixture"
@@ -60,7 +60,7 @@ func (s scenario) populate(ctx context.Context, cluster *controlplane.ControlPla
 		if s.byLabel {
 			proxy = fixture.ProxyByLabel(namespace, name, "Deployment", name)
 		}
-		proxy.Spec.AuthProxyContainer.RolloutStrategy = cloudsqlv1.RolloutNone
+		proxy.Spec.AuthProxyContainer.RolloutStrategy = podfitterv1.RolloutNone
 		proxies = append(proxies, proxy)
 	}
 	if err := createAll(ctx, cluster, workloads...); err != nil {

@@ -34,6 +34,7 @@ import (
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	fleet "github.com/podfitter/podfitter/api/cluster/v1beta1"
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/tools/toolcache"
 )
 
@@ -180,6 +181,7 @@ func NewClient(config *rest.Config) (client.WithWatch, error) {
 		agentv1.AddToScheme(scheme),
 		cloudsqlv1.AddToScheme(scheme),
 		placement.AddToScheme(scheme),
+		podfitterv1.AddToScheme(scheme),
 		fleet.AddToScheme(scheme),
 	)
 	if err != nil {

@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/test/controlplane"
 )
@@ -134,7 +135,7 @@ func proxyResource(namespace string) *cloudsqlv1.AuthProxyWorkload {
 	return &cloudsqlv1.AuthProxyWorkload{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "db"},
 		Spec: cloudsqlv1.AuthProxyWorkloadSpec{
-			WorkloadSelector: cloudsqlv1.WorkloadSelector{Kind: "Pod", Name: "app"},
+			WorkloadSelector: podfitterv1.WorkloadSelector{Kind: "Pod", Name: "app"},
 			Instances:        []cloudsqlv1.Instance{{ConnectionString: "project:region:db", PortEnvName: "DB_PORT"}},
 		},
 	}

@@ -160,13 +160,15 @@ func TestWithoutCRDs(t *testing.T) {
 	t.Parallel()
 	f := fixture{controlplane.New(t, controlplane.Options{}), t}
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "authproxyworkloads.cloudsql.cloud.google.com"}}
-	require.NoError(t, f.Client.Delete(t.Context(), crd))
-	f.eventually(func(c *assert.CollectT) {
-		assert.True(c, apierrors.IsNotFound(f.Client.Get(t.Context(), client.ObjectKeyFromObject(crd), crd)))
-	})
+	for _, crd := range []client.Object{crd, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "authproxies.podfitter.dev"}}} {
+		require.NoError(t, f.Client.Delete(t.Context(), crd))
+		f.eventually(func(c *assert.CollectT) {
+			assert.True(c, apierrors.IsNotFound(f.Client.Get(t.Context(), client.ObjectKeyFromObject(crd), crd)))
+		})
+	}
 
 	m := f.unstarted(controlplane.ManagerOptions{})
-	assert.ErrorContains(t, m.Start(t.Context()), "kubectl apply --server-side -f config/crd/cloudsql.cloud.google.com_authproxyworkloads.yaml`")
+	assert.ErrorContains(t, m.Start(t.Context()), "`podfitter crds "+crd.Name+" | kubectl apply --server-side -f -`")
 	m.Options.Args = []string{"--features=config-hash", "--cert-source=cert-manager"}
 	assert.ErrorContains(t, m.Start(t.Context()), "cert-manager is not installed")
 	m.Options.Args = []string{"--features=config-hash", "--system-namespace=made-on-demand"}

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/fixture"
@@ -156,7 +157,7 @@ func TestResourceInAnExemptNamespaceSaysSo(t *testing.T) {
 	proxy, pod := fixture.Proxy(s.namespace, "db", "Pod", "web"), fixture.Pod(s.namespace, "web")
 	s.create(proxy, pod)
 	assert.False(t, injected(*pod))
-	s.waitStatus(proxy, cloudsqlv1.ReasonNamespaceExempt)
+	s.waitStatus(proxy, podfitterv1.ReasonNamespaceExempt)
 	s.delete(proxy)
 	s.waitGone(proxy)
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/cloudsql"
 	"github.com/podfitter/podfitter/test/fixture"
 )
@@ -85,7 +86,7 @@ func TestHealthyPodsThatPodfitterMustLeaveAreReported(t *testing.T) {
 		pods, proxy := s.waitPods(c.name, 1, running), fixture.Proxy(s.namespace, c.name, c.kind, c.name)
 		switch c.name {
 		case "none":
-			proxy.Spec.AuthProxyContainer.RolloutStrategy = cloudsqlv1.RolloutNone
+			proxy.Spec.AuthProxyContainer.RolloutStrategy = podfitterv1.RolloutNone
 		case "paused":
 			s.patch(paused, `{"spec":{"paused":true}}`)
 		}
@@ -140,7 +141,7 @@ func TestFailingPodsThatMissedInjectionAreEvicted(t *testing.T) {
 		s.setStatus(pod, crashLooping)
 	}
 	noRollouts := fixture.Proxy(s.namespace, "none", "Deployment", "none")
-	noRollouts.Spec.AuthProxyContainer.RolloutStrategy = cloudsqlv1.RolloutNone
+	noRollouts.Spec.AuthProxyContainer.RolloutStrategy = podfitterv1.RolloutNone
 	s.create(noRollouts, fixture.Proxy(s.namespace, "stateful", "StatefulSet", "stateful"),
 		fixture.Proxy(s.namespace, "job", "Job", "job"), fixture.Proxy(s.namespace, "bare", "Pod", "bare"))
 
@@ -182,7 +183,7 @@ func TestResourceCreatedAnewWithAnotherSpecIsNoticed(t *testing.T) {
 	s := inSharedCluster(t)
 	build := func(maxConnections int64) *cloudsqlv1.AuthProxyWorkload {
 		proxy := fixture.Proxy(s.namespace, "db", "Deployment", "web")
-		proxy.Spec.AuthProxyContainer = &cloudsqlv1.AuthProxyContainer{RolloutStrategy: cloudsqlv1.RolloutNone, MaxConnections: &maxConnections}
+		proxy.Spec.AuthProxyContainer = &cloudsqlv1.AuthProxyContainer{RolloutStrategy: podfitterv1.RolloutNone, MaxConnections: &maxConnections}
 		return proxy
 	}
 	s.create(build(1), fixture.Deployment(s.namespace, "web", 1))

@@ -21,7 +21,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
+	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/fixture"
 )
@@ -185,19 +186,19 @@ func (s *scene) waitEvent(name, reason string) (note string) {
 }
 
 // waitStatus waits for the reasons of the resource and of each of its workloads, and returns the resource's message.
-func (s *scene) waitStatus(proxy *cloudsqlv1.AuthProxyWorkload, reason string, workloads ...string) (message string) {
+func (s *scene) waitStatus(proxy sidecar.Resource, reason string, workloads ...string) (message string) {
 	s.t.Helper()
 	s.eventually(func(c *assert.CollectT) {
-		proxy.Status = cloudsqlv1.AuthProxyWorkloadStatus{}
+		*proxy.ProxyStatus() = podfitterv1.ProxyStatus{}
 		require.NoError(c, s.refresh(proxy))
-		condition := meta.FindStatusCondition(proxy.Status.Conditions, cloudsqlv1.ConditionUpToDate)
+		condition := meta.FindStatusCondition(proxy.ProxyStatus().Conditions, podfitterv1.ConditionUpToDate)
 		require.NotNil(c, condition)
 		var got []string
-		for _, entry := range proxy.Status.WorkloadStatus {
+		for _, entry := range proxy.ProxyStatus().Workloads {
 			got = append(got, fmt.Sprintf("%s/%s %s", entry.Kind, entry.Name, entry.Conditions[0].Reason))
 		}
 		message = condition.Message
-		assert.Equal(c, proxy.Generation, condition.ObservedGeneration)
+		assert.Equal(c, proxy.GetGeneration(), condition.ObservedGeneration)
 		assert.Equal(c, reason, condition.Reason, message)
 		assert.Equal(c, workloads, got)
 	})
@@ -218,9 +219,9 @@ func (s *scene) metric(name string, labels controlplane.Labels) float64 {
 }
 
 const (
-	finished    = cloudsqlv1.ReasonFinishedReconcile
-	needsUpdate = cloudsqlv1.ReasonWorkloadNeedsUpdate
-	noWorkloads = cloudsqlv1.ReasonNoWorkloadsFound
+	finished    = podfitterv1.ReasonFinishedReconcile
+	needsUpdate = podfitterv1.ReasonWorkloadNeedsUpdate
+	noWorkloads = podfitterv1.ReasonNoWorkloadsFound
 )
 
 func succeeded(call controlplane.APICall) bool { return call.Code < http.StatusBadRequest }

@@ -34,26 +34,36 @@ func (i Injector) Mutate(ctx context.Context, admission *webhooks.Admission) err
 	if refusal != nil {
 		return refusal
 	}
-	apply(&admission.Builder, layout)
+	Apply(&admission.Builder, layout)
+	for _, s := range layout.Sidecars {
+		admission.ProxyConfig = append(admission.ProxyConfig, s.Config...)
+	}
 	return nil
 }
 
-func apply(b *patch.Builder, layout *sidecar.Layout) {
+// Apply gives the pod the layout.
+func Apply(b *patch.Builder, layout *sidecar.Layout) {
 	spec := &b.Pod.Spec
 	nextNative := afterMesh(spec.InitContainers)
 	for _, s := range layout.Sidecars {
-		switch position, existing := spec.Container(s.ContainerName); {
+		position, existing := spec.Container(s.ContainerName)
+		kept := existing != nil && servesAs(existing, s, b.Pod.Metadata.Annotations)
+		switch {
+		case kept:
 		case existing != nil:
-			if !servesAs(existing, s, b.Pod.Metadata.Annotations) {
-				b.ReplaceContainer(position, s.Container)
-			}
+			b.ReplaceContainer(position, s.Container)
 		case s.Native:
 			b.InsertContainer(podview.Position{Init: true, Index: nextNative}, s.Container)
 			nextNative++
 		default:
 			b.InsertContainer(podview.Position{Index: len(spec.Containers)}, s.Container)
 		}
-		b.SetAnnotation(s.Revision.Key, s.Revision.Value)
+		for _, volume := range s.Volumes {
+			b.SetVolume(volume, !kept)
+		}
+		if s.Revision.Key != "" {
+			b.SetAnnotation(s.Revision.Key, s.Revision.Value)
+		}
 		b.SetAnnotation(s.Digest.Key, s.Digest.Value)
 	}
 	for _, dir := range layout.Dirs {
@@ -92,7 +102,7 @@ func servesAs(existing *podview.Container, s sidecar.Sidecar, annotations map[st
 		if !s.Wrote(annotations[s.Revision.Key], digest) {
 			return false
 		}
-	} else if existing.Image != wanted.Image {
+	} else if s.Revision.Key == "" || existing.Image != wanted.Image {
 		return false
 	}
 	for _, argument := range wanted.Args {

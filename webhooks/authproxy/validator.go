@@ -2,16 +2,16 @@ package authproxy
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
+	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
-	"github.com/podfitter/podfitter/internal/cloudsql"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/podview"
 	"github.com/podfitter/podfitter/internal/sidecar"
@@ -21,50 +21,51 @@ import (
 // maxConflictWarnings keeps within what the API server passes on to a client.
 const maxConflictWarnings = 5
 
-// Validator refuses AuthProxyWorkloads that cannot work, and warns of those
+// Validator refuses resources of one kind that cannot work, and warns of those
 // that will not work beside what the namespace holds now.
 type Validator struct {
-	Scope    install.Scope
-	Compiler cloudsql.Compiler
-	Catalog  *sidecar.Catalog
-	Index    *workload.Index
+	Scope   install.Scope
+	Kind    *sidecar.Kind
+	Catalog *sidecar.Catalog
+	Index   *workload.Index
 }
 
-// ValidateCreate implements admission.Validator.
-func (v Validator) ValidateCreate(ctx context.Context, resource *cloudsqlv1.AuthProxyWorkload) (admission.Warnings, error) {
-	return v.judge(ctx, resource, v.Compiler.Validate(resource))
-}
-
-// ValidateUpdate implements admission.Validator.
-func (v Validator) ValidateUpdate(ctx context.Context, old, updated *cloudsqlv1.AuthProxyWorkload) (admission.Warnings, error) {
-	// A resource that was stored invalid must still be able to lose its finalizer.
-	if equality.Semantic.DeepEqual(old.Spec, updated.Spec) &&
-		old.Annotations[sidecar.PlacementAnnotation] == updated.Annotations[sidecar.PlacementAnnotation] {
-		return nil, nil
+// Handle implements admission.Handler.
+func (v Validator) Handle(ctx context.Context, request admission.Request) admission.Response {
+	resource, old := v.Kind.New(), v.Kind.New()
+	err := json.Unmarshal(request.Object.Raw, resource)
+	if request.Operation == admissionv1.Update {
+		err = errors.Join(err, json.Unmarshal(request.OldObject.Raw, old))
 	}
-	return v.judge(ctx, updated, append(v.Compiler.Validate(updated), cloudsql.ValidateUpdate(old, updated)...))
-}
+	if err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
 
-// ValidateDelete implements admission.Validator.
-func (Validator) ValidateDelete(context.Context, *cloudsqlv1.AuthProxyWorkload) (admission.Warnings, error) {
-	return nil, nil
-}
-
-func (v Validator) judge(ctx context.Context, resource *cloudsqlv1.AuthProxyWorkload, errs field.ErrorList) (admission.Warnings, error) {
+	plan := v.Kind.Compile(resource)
+	errs := plan.Invalid
+	if request.Operation == admissionv1.Update {
+		// A resource that was stored invalid must still be able to lose its finalizer.
+		if v.Kind.Compile(old).Digest == plan.Digest {
+			return admission.Allowed("")
+		}
+		errs = append(errs, v.Kind.ValidateChange(old, resource)...)
+	}
 	if len(errs) > 0 {
-		return nil, apierrors.NewInvalid(cloudsqlv1.GroupVersion.WithKind(cloudsqlv1.Kind).GroupKind(), resource.Name, errs)
+		status := apierrors.NewInvalid(v.Kind.GroupKind(), resource.GetName(), errs).Status()
+		return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: &status}}
 	}
-	warnings := v.Compiler.Warnings(resource)
-	if !v.Scope.Serves(resource.Namespace) {
-		return append(warnings, fmt.Sprintf("podfitter does not change pods in namespace %s, so this resource has no effect", resource.Namespace)), nil
+
+	allowed, namespace := admission.Allowed("").WithWarnings(plan.Warnings...), resource.GetNamespace()
+	if !v.Scope.Serves(namespace) {
+		return allowed.WithWarnings(fmt.Sprintf("podfitter does not change pods in namespace %s, so this resource has no effect", namespace))
 	}
 	// The resource before this one in the same manifest may be the one that conflicts.
-	v.Catalog.AwaitExpected(ctx, resource.Namespace)
-	warnings = append(warnings, v.conflicts(v.Compiler.Compile(resource))...)
-	if request, err := admission.RequestFromContext(ctx); err == nil && (request.DryRun == nil || !*request.DryRun) {
-		v.Catalog.Expect(resource.Namespace, resource.Name, resource.Generation)
+	v.Catalog.AwaitExpected(ctx, namespace)
+	allowed = allowed.WithWarnings(v.conflicts(plan)...)
+	if request.DryRun == nil || !*request.DryRun {
+		v.Catalog.Expect(plan)
 	}
-	return warnings, nil
+	return allowed
 }
 
 // conflicts only warns: the other resource may be about to go, or the workload to change.
@@ -90,11 +91,11 @@ func (v Validator) conflicts(plan *sidecar.Plan) (warnings []string) {
 	}
 	// Before any workload exists, the resources can still be tried against each other.
 	anyPod := &podview.Pod{}
-	if _, alone := v.Catalog.Arrange(namespace, anyPod, []*sidecar.Plan{plan}); alone != nil && alone.Reason == sidecar.VolumeConflict {
-		return warnings // It needs a volume that only a real pod has.
+	if _, alone := v.Catalog.Arrange(namespace, anyPod, []*sidecar.Plan{plan}); alone != nil && (alone.Reason == sidecar.VolumeConflict || alone.Reason == sidecar.PortMissing) {
+		return warnings // It needs a volume or port that only a real pod has.
 	}
 	try("the pods that it selects", anyPod, nil)
-	for _, other := range sidecar.SortPlans(v.Catalog.List(namespace)) {
+	for _, other := range v.Catalog.List(namespace) {
 		if other.Selector != nil && other.Selector.Overlaps(plan.Selector) {
 			try("pods that both resources select", anyPod, []*sidecar.Plan{other})
 		}

@@ -1,4 +1,4 @@
-// Package confighash stamps each pod of an opted-in workload with the config that it is born with.
+// Package confighash stamps each pod that follows its config with the config that it is born with.
 package confighash
 
 import (
@@ -26,10 +26,14 @@ func (s Stamper) Mutate(ctx context.Context, admission *webhooks.Admission) erro
 
 func (s Stamper) stamp(ctx context.Context, admission *webhooks.Admission) error {
 	manager, err := admission.Manager(ctx)
-	if err != nil || manager == nil || !manager.OptIn.Active() {
+	var optIn *confighash.OptIn
+	if manager != nil {
+		optIn = manager.OptIn
+	}
+	if err != nil || !optIn.Active() && len(admission.ProxyConfig) == 0 {
 		return err
 	}
-	stamp, err := s.Stamp(admission.Namespace, manager.OptIn, confighash.RefsOf(&admission.Pod.Spec))
+	stamp, err := s.Stamp(admission.Namespace, optIn, confighash.RefsOf(&admission.Pod.Spec), admission.ProxyConfig...)
 	if err != nil {
 		return err
 	}

@@ -86,6 +86,18 @@ func (b *Builder) SetEmptyDir(name string) {
 	}
 }
 
+// SetVolume adds a volume. One of the same name stays unless replace is set.
+func (b *Builder) SetVolume(volume *podview.EncodedVolume, replace bool) {
+	spec := &b.Pod.Spec
+	if i, existing := spec.Volume(volume.View.Name); existing == nil {
+		insert(b, "/spec/volumes", len(spec.Volumes), len(spec.Volumes), volume.JSON)
+		spec.Volumes = append(spec.Volumes, volume.View)
+	} else if replace {
+		b.emit("replace", "/spec/volumes/"+strconv.Itoa(i), volume.JSON)
+		*existing = volume.View
+	}
+}
+
 func (b *Builder) list(at podview.Position) (*[]podview.Container, string) {
 	if at.Init {
 		return &b.Pod.Spec.InitContainers, "/spec/initContainers"

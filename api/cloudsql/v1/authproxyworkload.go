@@ -3,6 +3,8 @@ package v1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 )
 
 // Finalizer holds a deleted resource until its workloads have been told to drop the proxy.
@@ -27,6 +29,16 @@ type AuthProxyWorkload struct {
 	Status AuthProxyWorkloadStatus `json:"status,omitzero"`
 }
 
+// Selection returns the workloads that the resource is for.
+func (w *AuthProxyWorkload) Selection() *podfitterv1.WorkloadSelector {
+	return &w.Spec.WorkloadSelector
+}
+
+// Rolls reports whether healthy pods are replaced to follow the resource.
+func (w *AuthProxyWorkload) Rolls() bool {
+	return w.Spec.AuthProxyContainer == nil || w.Spec.AuthProxyContainer.RolloutStrategy != podfitterv1.RolloutNone
+}
+
 // AuthProxyWorkloadList is a list of AuthProxyWorkloads.
 //
 // +kubebuilder:object:root=true
@@ -40,7 +52,7 @@ type AuthProxyWorkloadList struct {
 // AuthProxyWorkloadSpec says which pods get a proxy, and what it connects to.
 type AuthProxyWorkloadSpec struct {
 	// WorkloadSelector picks the workloads, in this namespace. It cannot be changed.
-	WorkloadSelector WorkloadSelector `json:"workloadSelector"`
+	WorkloadSelector podfitterv1.WorkloadSelector `json:"workloadSelector"`
 
 	// Instances are the databases that the proxy serves.
 	// +kubebuilder:validation:MinItems=1
@@ -49,22 +61,6 @@ type AuthProxyWorkloadSpec struct {
 	// AuthProxyContainer adjusts the proxy's container.
 	// +optional
 	AuthProxyContainer *AuthProxyContainer `json:"authProxyContainer,omitempty"`
-}
-
-// WorkloadSelector matches a pod, or any of its owners, by kind and either name or labels.
-type WorkloadSelector struct {
-	// Kind is written as Deployment, Deployment.apps or Deployment.v1.apps.
-	// +kubebuilder:validation:MinLength=1
-	Kind string `json:"kind"`
-
-	// Name matches one workload.
-	// +optional
-	Name string `json:"name,omitempty"`
-
-	// Selector matches the workload's own labels, not those of its pod template.
-	// An empty selector matches every workload of the kind.
-	// +optional
-	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }
 
 // Instance is one database, served on a loopback port or a Unix socket.
@@ -106,16 +102,6 @@ type Instance struct {
 	// +optional
 	PSC *bool `json:"psc,omitempty"`
 }
-
-// RolloutStrategy says whether running pods are replaced when the resource changes.
-// +kubebuilder:validation:Enum=Workload;None
-type RolloutStrategy string
-
-// The rollout strategies.
-const (
-	RolloutWorkload RolloutStrategy = "Workload"
-	RolloutNone     RolloutStrategy = "None"
-)
 
 // RefreshStrategy says when the proxy renews its database certificates.
 // +kubebuilder:validation:Enum=lazy;background
@@ -178,7 +164,7 @@ type AuthProxyContainer struct {
 	// changed or deleted, or None to leave them. It cannot be changed.
 	// +kubebuilder:default=Workload
 	// +optional
-	RolloutStrategy RolloutStrategy `json:"rolloutStrategy,omitempty"`
+	RolloutStrategy podfitterv1.RolloutStrategy `json:"rolloutStrategy,omitempty"`
 
 	// Authentication sets the identity that the proxy acts as.
 	// +optional
@@ -260,13 +246,4 @@ type Telemetry struct {
 	// DisableMetrics turns Cloud Monitoring off.
 	// +optional
 	DisableMetrics *bool `json:"disableMetrics,omitempty"`
-}
-
-// EffectiveRolloutStrategy applies the default, which the API server leaves out
-// when authProxyContainer is absent.
-func (s *AuthProxyWorkloadSpec) EffectiveRolloutStrategy() RolloutStrategy {
-	if s.AuthProxyContainer == nil || s.AuthProxyContainer.RolloutStrategy == "" {
-		return RolloutWorkload
-	}
-	return s.AuthProxyContainer.RolloutStrategy
 }

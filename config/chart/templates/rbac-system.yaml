@@ -99,6 +99,17 @@ rules:
   - apiGroups: [cloudsql.cloud.google.com]
     resources: [authproxyworkloads/status]
     verbs: [patch]
+  - apiGroups: [podfitter.dev]
+    resources: [authproxies]
+    verbs: [get, list, watch]
+  - apiGroups: [podfitter.dev]
+    resources: [authproxies/status]
+    verbs: [patch]
+  # Either of the two may be installed later.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [authproxyworkloads.cloudsql.cloud.google.com, authproxies.podfitter.dev]
+    verbs: [list, watch]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -55,10 +55,11 @@ webhooks:
     admissionReviewVersions: [v1]
 {{- $validated := list }}
 {{- if has "auth-proxy" .Values.features }}
-{{- $validated = append $validated (dict "group" "cloudsql.cloud.google.com" "version" "v1" "kind" "authproxyworkload") }}
+{{- $validated = append $validated (dict "group" "cloudsql.cloud.google.com" "version" "v1" "kind" "authproxyworkload" "plural" "authproxyworkloads") }}
+{{- $validated = append $validated (dict "group" "podfitter.dev" "version" "v1alpha1" "kind" "authproxy" "plural" "authproxies") }}
 {{- end }}
 {{- if has "agent" .Values.features }}
-{{- $validated = append $validated (dict "group" "agent.k8s.elastic.co" "version" "v1alpha1" "kind" "agent") }}
+{{- $validated = append $validated (dict "group" "agent.k8s.elastic.co" "version" "v1alpha1" "kind" "agent" "plural" "agents") }}
 {{- end }}
 {{- if $validated }}
 ---
@@ -70,7 +71,7 @@ metadata:
     {{- include "podfitter.labels" . | nindent 4 }}
 webhooks:
   {{- range $validated }}
-  - name: {{ .kind }}s.podfitter.dev
+  - name: {{ .plural }}.podfitter.dev
     clientConfig:
       service:
         name: podfitter
@@ -79,7 +80,7 @@ webhooks:
     rules:
       - apiGroups: [{{ .group }}]
         apiVersions: [{{ .version }}]
-        resources: [{{ .kind }}s]
+        resources: [{{ .plural }}]
         operations: [CREATE, UPDATE]
         scope: Namespaced
     {{- with $only }}
