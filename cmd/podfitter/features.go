@@ -30,10 +30,16 @@ type featureOptions struct {
 	cni        cniOptions
 }
 
-func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
-	o.ownerKinds, o.rollouts = workload.DefaultKinds(), rolloutreconciler.DefaultPolicy()
+// addProxyFlags adds those that decide what is injected.
+func (o *featureOptions) addProxyFlags(flags *pflag.FlagSet) {
+	o.ownerKinds = workload.DefaultKinds()
 	flags.Var(&o.ownerKinds, "owner-kinds", "Custom kinds of pod owner to read, as Kind.group, separated by commas")
 	flags.StringVar(&o.proxyImage, "proxy-image", cloudsql.DefaultImage, "Cloud SQL Auth Proxy image for resources that name none")
+}
+
+func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
+	o.addProxyFlags(flags)
+	o.rollouts = rolloutreconciler.DefaultPolicy()
 	flags.Var(&o.rollouts.Mode, "rollouts", "apply replaces stale pods; report only says which it would")
 	flags.DurationVar(&o.rollouts.Delay, "rollout-delay", o.rollouts.Delay, "How long changes must have stopped before a rollout starts")
 	flags.IntVar(&o.rollouts.MaxConcurrent, "max-concurrent-rollouts", o.rollouts.MaxConcurrent, "Most rollouts under way in the cluster")
@@ -42,12 +48,12 @@ func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
 	o.cni.addFlags(flags)
 }
 
-func (o *featureOptions) complete() error {
+func (o *featureOptions) completeProxyFlags() error {
 	if len(strings.Fields(o.proxyImage)) != 1 {
 		return errors.New("--proxy-image must name one image")
 	}
 	o.proxyImage = strings.TrimSpace(o.proxyImage)
-	return o.rollouts.Validate()
+	return nil
 }
 
 // newCatalog returns one without kinds if proxies are off.

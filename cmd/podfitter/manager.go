@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -35,10 +36,11 @@ func newManagerCommand() *cobra.Command {
 			if err := errors.Join(options.complete(cmd.Flags()), options.log.setUp(cmd.ErrOrStderr())); err != nil {
 				return err
 			}
-			return runManager(cmd.Context(), &options)
+			return runManager(signals.SetupSignalHandler(), &options)
 		},
 	}
 	options.addFlags(cmd.Flags())
+	options.cluster.addTo(cmd)
 	return cmd
 }
 
@@ -47,7 +49,7 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	running, stop := context.WithCancel(context.WithoutCancel(signalled))
 	defer stop()
 
-	config, err := loadConfig(o.kubeconfig)
+	config, err := o.cluster.config()
 	if err != nil {
 		return err
 	}

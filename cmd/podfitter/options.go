@@ -22,7 +22,7 @@ const day = 24 * time.Hour
 
 // managerOptions are the flags of `podfitter manager`.
 type managerOptions struct {
-	kubeconfig    string
+	cluster       clusterFlags
 	features      install.Features
 	scope         install.Scope
 	certificate   serving.Options
@@ -49,10 +49,9 @@ func (o *managerOptions) addFlags(flags *pflag.FlagSet) {
 	o.features = install.Features{AuthProxy: true, ConfigHash: true}
 	o.certificate.Source = serving.SelfSigned
 
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeconfigUsage)
 	flags.Var(&o.features, "features", "comma-separated features to run")
 	flags.StringSliceVar(&o.scope.Namespaces, "namespaces", nil, "comma-separated namespaces to serve (default all)")
-	flags.StringVar(&o.scope.SystemNamespace, "system-namespace", install.DefaultSystemNamespace, "podfitter's own namespace")
+	addSystemNamespaceFlag(flags, &o.scope.SystemNamespace)
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "elect one replica to run the reconcilers; every replica serves admission")
 	flags.DurationVar(&o.shutdownDelay, "shutdown-delay", 5*time.Second, "how long to keep serving after SIGTERM while traffic moves away; 0 by default with --webhook-url")
 
@@ -78,7 +77,7 @@ func (o *managerOptions) complete(flags *pflag.FlagSet) error {
 	if err := o.completeScope(); err != nil {
 		return err
 	}
-	if err := errors.Join(o.feature.complete(), o.work.complete(flags, o.features, o.scope), o.policy.complete(flags, o.features, o.scope), o.feature.cni.complete(flags, o.features, o.scope)); err != nil {
+	if err := errors.Join(o.feature.completeProxyFlags(), o.feature.rollouts.Validate(), o.work.complete(flags, o.features, o.scope), o.policy.complete(flags, o.features, o.scope), o.feature.cni.complete(flags, o.features, o.scope)); err != nil {
 		return err
 	}
 	service := install.Name + "." + o.scope.SystemNamespace + ".svc"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,14 +25,14 @@ import (
 const requestTimeout = 30 * time.Second
 
 // newClient returns a client without a cache, for one-off requests.
-func newClient(config *rest.Config) (client.Client, error) {
+func newClient(config *rest.Config) (client.WithWatch, error) {
 	scheme, err := newScheme()
 	if err != nil {
 		return nil, err
 	}
 	config = rest.CopyConfig(config)
-	config.Timeout = requestTimeout
-	return client.New(config, client.Options{Scheme: scheme, FieldOwner: install.Name})
+	config.Timeout = cmp.Or(config.Timeout, requestTimeout)
+	return client.NewWithWatch(config, client.Options{Scheme: scheme, FieldOwner: install.Name})
 }
 
 // prepareCluster checks what the manager depends on and, outside the cluster, does what the chart would have.

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/podfitter/podfitter/internal/hub"
 	"github.com/podfitter/podfitter/internal/install"
@@ -15,7 +13,8 @@ import (
 )
 
 func newUninstallCommand() *cobra.Command {
-	var kubeconfig, hubKubeconfig string
+	var cluster clusterFlags
+	var hubKubeconfig string
 	var timeout time.Duration
 	uninstaller := uninstall.Uninstaller{Features: install.Features{AuthProxy: true, ConfigHash: true, Work: true, PolicyEndpoints: true}}
 	cmd := &cobra.Command{
@@ -32,8 +31,7 @@ and then "kubectl delete --ignore-not-found -f install.yaml".`,
 			if err := checkNamespace("--system-namespace", uninstaller.SystemNamespace); err != nil {
 				return err
 			}
-			logf.SetLogger(logr.Discard())
-			config, err := loadConfig(kubeconfig)
+			config, err := cluster.config()
 			if err != nil {
 				return err
 			}
@@ -55,8 +53,8 @@ and then "kubectl delete --ignore-not-found -f install.yaml".`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&kubeconfig, "kubeconfig", "", kubeconfigUsage)
-	flags.StringVar(&uninstaller.SystemNamespace, "system-namespace", install.DefaultSystemNamespace, "podfitter's own namespace")
+	cluster.addTo(cmd)
+	addSystemNamespaceFlag(flags, &uninstaller.SystemNamespace)
 	flags.Var(&uninstaller.Features, "features", "comma-separated features whose finalizers and rules are removed")
 	flags.StringVar(&hubKubeconfig, "hub-kubeconfig", "", hubKubeconfigUsage)
 	flags.StringVar(&uninstaller.MemberName, "member-name", "", memberNameUsage+" (default as its AppliedWorks say)")

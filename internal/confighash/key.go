@@ -64,6 +64,15 @@ func (s *Stamper) KeepKey(cluster *watched.Cluster, namespace string) {
 	})
 }
 
+// LoadKey reads the installation's key once.
+func (s *Stamper) LoadKey(ctx context.Context, live client.Reader, namespace string) error {
+	var secret corev1.Secret
+	if err := live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: KeySecretName}, &secret); err != nil {
+		return err
+	}
+	return s.adoptKey(&secret)
+}
+
 func (s *Stamper) adoptKey(secret *corev1.Secret) error {
 	material := secret.Data[keyField]
 	if len(material) < keyLength {

@@ -56,6 +56,14 @@ func (s Stamp) String() string {
 	return text.String()
 }
 
+// Objects lists what the stamp follows.
+func (s Stamp) Objects() (objects []Object) {
+	for _, e := range s.entries {
+		objects = append(objects, e.Object)
+	}
+	return objects
+}
+
 // parse returns the entries of an annotation that are comparable with s.
 func (s Stamp) parse(annotation string) map[Object]entry {
 	list, sameFormatAndKey := strings.CutPrefix(annotation, stampVersion+";"+s.keyID+";")

@@ -124,6 +124,6 @@ container:
 // Running pods carry these, and are replaced if they change.
 func TestNamesAndDigestAreStable(t *testing.T) {
 	plan := compile(t, "login", `{volumes: [{name: tls, secret: {secretName: tls}}], container: {readinessProbe: {tcpSocket: {port: 1}}}}`)
-	assert.Equal(t, sidecar.Annotation{Key: "authproxy.podfitter.dev/login", Value: "DIGEST"}, plan.Digest)
-	assert.Equal(t, "VOLUME", plan.Volumes[0].View.Name)
+	assert.Equal(t, sidecar.Annotation{Key: "authproxy.podfitter.dev/login", Value: "41fb547d516f"}, plan.Digest)
+	assert.Equal(t, "proxy-login-tls-1bf2f184", plan.Volumes[0].View.Name)
 }

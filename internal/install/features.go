@@ -16,6 +16,14 @@ type Features struct {
 	CNIConfig       bool
 }
 
+// AllFeatures has every feature on.
+func AllFeatures() (all Features) {
+	for _, feature := range all.switches() {
+		*feature.on = true
+	}
+	return all
+}
+
 // Stamps reports whether any pods get a config hash. Without ConfigHash, only those of Agents do.
 func (f *Features) Stamps() bool { return f.ConfigHash || f.Agent }
 

@@ -69,6 +69,14 @@ type Plan struct {
 	renderings map[string]*Rendering
 }
 
+// ConfigOf joins the Config of several plans.
+func ConfigOf(plans []*Plan) (refs []confighash.Ref) {
+	for _, plan := range plans {
+		refs = append(refs, plan.Config...)
+	}
+	return refs
+}
+
 // Annotation is a key and value.
 type Annotation struct{ Key, Value string }
 

@@ -16,6 +16,8 @@ type Cluster struct {
 	// Client reads from the API server, never from a cache.
 	Client     client.WithWatch
 	namespaces []string
+	// readOnce is set in a snapshot.
+	readOnce func(read func(context.Context) error)
 
 	mu       sync.Mutex
 	waiting  []func(context.Context)

@@ -61,8 +61,13 @@ func Follow[T any, K comparable](cluster *Cluster, table *Table[T, K], source So
 		namespaces = []string{source.Only.Namespace}
 	}
 	for _, namespace := range namespaces {
+		f := &feed[T, K]{client: cluster.Client, table: table, source: source, namespace: namespace}
+		if cluster.readOnce != nil {
+			cluster.readOnce(f.readOnce)
+			continue
+		}
 		cluster.Go(func(ctx context.Context, ready func()) {
-			f := &feed[T, K]{client: cluster.Client, table: table, source: source, namespace: namespace, ready: ready}
+			f.ready = ready
 			lister := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
 			cache.NewReflectorWithOptions(lister, nil, f, cache.ReflectorOptions{
 				TypeDescription: fmt.Sprintf("%T", source.List),

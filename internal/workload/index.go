@@ -184,6 +184,14 @@ func (x *Index) OnChange(listener func(*Object)) {
 	}
 }
 
+// Workload returns nil for a pod, and for what the index lacks.
+func (x *Index) Workload(key Key) *Workload {
+	if table := x.workloads[key.GroupKind]; table != nil {
+		return table.Get(key.Namespace, key.Name)
+	}
+	return nil
+}
+
 // Workloads lists every workload of a namespace.
 func (x *Index) Workloads(namespace string) (all []*Workload) {
 	for _, table := range x.workloads {

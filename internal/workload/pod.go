@@ -30,7 +30,7 @@ type annotation struct{ key, value string }
 // PodOf summarises a pod. It returns nil for one that has finished and is of no more
 // interest, and for a static pod's mirror, which admission cannot change.
 func PodOf(pod *corev1.Pod, withConfig bool) *Pod {
-	p := &Pod{Object: objectOf("v1", PodKind.Kind, pod), Created: pod.CreationTimestamp.Time}
+	p := &Pod{Object: ObjectOf("v1", PodKind.Kind, pod), Created: pod.CreationTimestamp.Time}
 	_, controlled := p.Controller()
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	if mirror || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed && controlled {

@@ -60,7 +60,8 @@ type Object struct {
 	Terminating     bool
 }
 
-func objectOf(apiVersion, kind string, object metav1.Object) Object {
+// ObjectOf summarises the metadata.
+func ObjectOf(apiVersion, kind string, object metav1.Object) Object {
 	return Object{
 		Ref:             Ref{apiVersion, kind, object.GetName(), object.GetUID()},
 		Namespace:       object.GetNamespace(),

@@ -53,6 +53,22 @@ func (x *Index) UnitKey(object *Object) Key {
 	return object.Key()
 }
 
+// Units locates every unit.
+func (x *Index) Units() (keys []Key) {
+	for _, namespace := range x.Namespaces() {
+		objects := x.Objects(PodKind, namespace, "")
+		for _, w := range x.Workloads(namespace) {
+			objects = append(objects, &w.Object)
+		}
+		for _, object := range objects {
+			if key := object.Key(); x.UnitKey(object) == key {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
 // UnitsUnder locates the object's unit, and the units of all that it owns.
 func (x *Index) UnitsUnder(objects ...*Object) []Key {
 	var keys []Key
@@ -91,7 +107,7 @@ func (x *Index) Unit(key Key) *Unit {
 		}
 		return &Unit{Workload: &Workload{Object: pod.Object}, Members: []Member{{Pod: pod, Lineage: x.LineageOf(&pod.Object)}}}
 	}
-	w := x.workloads[key.GroupKind].Get(key.Namespace, key.Name)
+	w := x.Workload(key)
 	if w == nil || x.UnitKey(&w.Object) != key {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -65,6 +66,8 @@ type Workload struct {
 	revision, revisionLabel string
 	// A StatefulSet's partition holds back the pods with an ordinal below this.
 	firstRolled int
+	// jobLabels are those of a CronJob's Jobs. A Job without any gets its template's.
+	jobLabels labels.Set
 }
 
 // Of summarises an object of a built-in kind, or an unstructured one of a custom kind.
@@ -72,11 +75,11 @@ func Of(object client.Object) *Workload {
 	w := &Workload{Record: object.GetAnnotations()[RecordAnnotation]}
 	switch o := object.(type) {
 	case *appsv1.Deployment:
-		w.Object = objectOf("apps/v1", Deployment.Kind, o)
+		w.Object = ObjectOf("apps/v1", Deployment.Kind, o)
 		w.rolling(o, &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1), o.Status.ObservedGeneration)
 		w.Paused, w.revision = o.Spec.Paused, o.Annotations[deploymentRevision]
 	case *appsv1.StatefulSet:
-		w.Object = objectOf("apps/v1", StatefulSet.Kind, o)
+		w.Object = ObjectOf("apps/v1", StatefulSet.Kind, o)
 		w.rolling(o, &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1), o.Status.ObservedGeneration)
 		w.revision, w.revisionLabel = o.Status.UpdateRevision, appsv1.StatefulSetRevisionLabel
 		if rolling := o.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
@@ -89,7 +92,7 @@ func Of(object client.Object) *Workload {
 			w.Method = OnDelete
 		}
 	case *appsv1.DaemonSet:
-		w.Object = objectOf("apps/v1", DaemonSet.Kind, o)
+		w.Object = ObjectOf("apps/v1", DaemonSet.Kind, o)
 		w.rolling(o, &o.Spec.Template, o.Status.DesiredNumberScheduled, o.Status.ObservedGeneration)
 		// After a rollback pods of an earlier generation are current, so the label alone will not do.
 		if o.Status.UpdatedNumberScheduled < o.Status.DesiredNumberScheduled {
@@ -100,20 +103,21 @@ func Of(object client.Object) *Workload {
 		}
 	case *appsv1.ReplicaSet:
 		// A Deployment copies its annotations, the record too, to its ReplicaSets.
-		w = &Workload{Object: objectOf("apps/v1", ReplicaSet.Kind, o), Method: ByEviction, Replicas: ptr.Deref(o.Spec.Replicas, 1)}
+		w = &Workload{Object: ObjectOf("apps/v1", ReplicaSet.Kind, o), Method: ByEviction, Replicas: ptr.Deref(o.Spec.Replicas, 1)}
 		w.revision = o.Annotations[deploymentRevision]
 		if controller, _ := w.Controller(); controller.GroupKind() != Deployment {
 			w.Template = outline(&o.Spec.Template)
 		}
 	case *batchv1.Job:
-		w.Object, w.Method = objectOf("batch/v1", Job.Kind, o), RunToCompletion
+		w.Object, w.Method = ObjectOf("batch/v1", Job.Kind, o), RunToCompletion
 		if !slices.ContainsFunc(o.Status.Conditions, jobFinished) {
 			w.Template = outline(&o.Spec.Template)
 		}
 	case *batchv1.CronJob:
-		w.Object, w.Template = objectOf("batch/v1", CronJob.Kind, o), outline(&o.Spec.JobTemplate.Spec.Template)
+		w.Object, w.Template = ObjectOf("batch/v1", CronJob.Kind, o), outline(&o.Spec.JobTemplate.Spec.Template)
+		w.jobLabels = o.Spec.JobTemplate.Labels
 	case *unstructured.Unstructured:
-		w.Object = objectOf(o.GetAPIVersion(), o.GetKind(), o)
+		w.Object = ObjectOf(o.GetAPIVersion(), o.GetKind(), o)
 		if w.GroupKind() == ArgoRollout {
 			w.argoRollout(o)
 		}

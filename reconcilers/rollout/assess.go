@@ -145,10 +145,7 @@ func (s assessor) abandoned(a *assessment, pod *stalePod, selecting []*sidecar.P
 }
 
 func (s assessor) assessConfig(a *assessment, pod *stalePod, plans []*sidecar.Plan, targets *[]string) (stale bool) {
-	var proxyConfig []confighash.Ref
-	for _, plan := range plans {
-		proxyConfig = append(proxyConfig, plan.Config...)
-	}
+	proxyConfig := sidecar.ConfigOf(plans)
 	if s.stamper == nil || !a.OptIn.Active() && len(proxyConfig) == 0 {
 		return false
 	}

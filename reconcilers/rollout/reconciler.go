@@ -77,7 +77,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key workload.Key) (reconcile
 // resumeRollouts makes the limit hold across a change of leader.
 func (r *Reconciler) resumeRollouts() {
 	now := time.Now()
-	for _, key := range r.allUnits() {
+	for _, key := range r.index.Units() {
 		if unit := r.index.Unit(key); unit != nil && unit.Record != "" {
 			a, progressAt := r.assess(unit), parseRecord(unit.Record, now).At
 			if len(a.stale) > 0 {

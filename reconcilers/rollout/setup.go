@@ -40,7 +40,7 @@ func Setup(mgr manager.Manager, o Options) error {
 		policy:   o.Policy, client: o.Cluster.Client, events: mgr.GetEventRecorder(install.Name),
 		index: o.Index, board: o.Board, memories: map[workload.Key]*memory{},
 	}
-	waker := &watched.Waker[workload.Key]{Cluster: o.Cluster, All: r.allUnits}
+	waker := &watched.Waker[workload.Key]{Cluster: o.Cluster, All: r.index.Units}
 	r.slots = &slots{policy: o.Policy, held: map[workload.Key]*slot{}, wake: func(keys []workload.Key) {
 		waker.Wake(0, func() []workload.Key { return keys })
 	}}
@@ -83,12 +83,12 @@ func (r *Reconciler) watch(waker *watched.Waker[workload.Key]) {
 			}
 		}
 	})
-	r.catalog.Limits.OnChange(func(_, _ *sidecar.DefaultLimits) { waker.Wake(time.Second, r.allUnits) })
+	r.catalog.Limits.OnChange(func(_, _ *sidecar.DefaultLimits) { waker.Wake(time.Second, r.index.Units) })
 	r.guard.OnChange(func() { waker.Wake(batchDelay, r.board.Keys) })
 	if r.stamper == nil {
 		return
 	}
-	r.stamper.OnKeyChange(func() { waker.Wake(0, r.allUnits) })
+	r.stamper.OnKeyChange(func() { waker.Wake(0, r.index.Units) })
 	r.stamper.OnChange(func(namespace string, object confighash.Object) {
 		waker.Wake(batchDelay, func() (keys []workload.Key) {
 			for _, consumer := range r.index.Consumers(namespace, object) {
@@ -97,18 +97,4 @@ func (r *Reconciler) watch(waker *watched.Waker[workload.Key]) {
 			return keys
 		})
 	})
-}
-
-func (r *Reconciler) allUnits() (keys []workload.Key) {
-	for _, namespace := range r.index.Namespaces() {
-		for _, w := range r.index.Workloads(namespace) {
-			keys = append(keys, r.index.UnitKey(&w.Object))
-		}
-		for _, pod := range r.index.Objects(workload.PodKind, namespace, "") {
-			if key := r.index.UnitKey(pod); key.GroupKind == workload.PodKind {
-				keys = append(keys, key)
-			}
-		}
-	}
-	return keys
 }

@@ -61,7 +61,11 @@ func (s *series) micros() float64 {
 	if s == nil {
 		return 0
 	}
-	return float64(slices.Sorted(slices.Values(s.costs))[len(s.costs)/2]) / float64(time.Microsecond)
+	return float64(percentile(s.costs, 50)) / float64(time.Microsecond)
+}
+
+func percentile(times []time.Duration, percent int) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)*percent/100]
 }
 
 func benchAdmission(ctx context.Context, o options) error {
@@ -89,13 +93,15 @@ type contest struct {
 	stops []func()
 }
 
+func (c *contest) stop() {
+	for _, stop := range slices.Backward(c.stops) {
+		stop()
+	}
+}
+
 func (s scenario) measure(ctx context.Context, o options) (string, error) {
 	c := &contest{scenario: s, options: o}
-	defer func() {
-		for _, stop := range slices.Backward(c.stops) {
-			stop()
-		}
-	}()
+	defer c.stop()
 	floor, plain, stamped, err := c.startPodfitter(ctx)
 	if err != nil {
 		return "", err
@@ -194,6 +200,6 @@ func (c *contest) startOperator(ctx context.Context) (*series, error) {
 		return nil, err
 	}
 	operator := &series{sample: taken, does: injected}
-	operator.server, err = c.launch(ctx, cluster.Kubeconfig, "127.0.0.1:9443", operatorCommand(c.operator)...)
+	operator.server, err = c.launch(ctx, cluster.Kubeconfig, operatorAddress, operatorCommand(c.operator)...)
 	return operator, err
 }

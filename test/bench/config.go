@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -19,15 +21,15 @@ import (
 )
 
 const (
-	configNamespaces = 10
-	perDeployment    = 5 // pods, and Secrets
-	changes          = 5
+	perNamespace  = 100 // Deployments
+	perDeployment = 5   // pods, and Secrets
+	changes       = 5
 	// settleTime is how long a program has been idle when its memory is read.
 	settleTime = 15 * time.Second
 )
 
 func configNamespace(deployment int) string {
-	return fmt.Sprintf("team-%d", deployment%configNamespaces)
+	return fmt.Sprintf("team-%d", deployment/perNamespace)
 }
 func serviceName(deployment int) string   { return fmt.Sprintf("service-%d", deployment) }
 func secretName(deployment, n int) string { return fmt.Sprintf("service-%d-%d", deployment, n) }
@@ -66,6 +68,9 @@ func benchConfig(ctx context.Context, o options) error {
 	if err := showReaction(ctx, cluster, o); err != nil {
 		return err
 	}
+	if err := showCommands(ctx, cluster); err != nil {
+		return err
+	}
 	manager.Kill()
 	if o.operator == "" || o.reloader == "" {
 		return nil
@@ -79,13 +84,13 @@ func fill(ctx context.Context, cluster *controlplane.ControlPlane, o options) er
 	var config, deployments []client.Object
 	for i := range o.scale {
 		namespace, name := configNamespace(i), serviceName(i)
-		if i < configNamespaces {
+		if i%perNamespace == 0 {
 			if err := cluster.CreateNamespace(ctx, namespace); err != nil {
 				return err
 			}
 			config = append(config, fixture.Secret(namespace, fixture.ServiceSecret, "password"), fixture.ConfigMap(namespace, fixture.ServiceConfigMap, "value"))
 		}
-		if i < o.scale/10 {
+		if i%10 == 0 {
 			config = append(config, fixture.Proxy(namespace, name, "Deployment", name))
 		}
 		for n := range perDeployment {
@@ -115,8 +120,9 @@ func showMemory(ctx context.Context, title string, p process) (float64, error) {
 	}
 	time.Sleep(settleTime)
 	memory, err := p.anonymousMiB()
-	fmt.Printf("%s: %.1f MiB\n", title, memory)
-	return memory, err
+	peak, peakErr := p.peakMiB()
+	fmt.Printf("%s: %.1f MiB; at most %.0f MiB with its binary\n", title, memory, peak)
+	return memory, errors.Join(err, peakErr)
 }
 
 func changeSecret(ctx context.Context, cluster *controlplane.ControlPlane, deployment, n int) error {
@@ -154,6 +160,17 @@ func showReaction(ctx context.Context, cluster *controlplane.ControlPlane, o opt
 		slowest = max(slowest, time.Since(since))
 	}
 	fmt.Printf("slowest of %d rollouts started %.2f s after its change\n", changes, slowest.Seconds())
+	return nil
+}
+
+func showCommands(ctx context.Context, cluster *controlplane.ControlPlane) error {
+	for _, args := range [][]string{{"status", "-A"}, {"explain", "deployment/" + serviceName(0), "-n", configNamespace(0)}} {
+		result, err := timeCommand(ctx, io.Discard, append(args, "--kubeconfig", cluster.Kubeconfig)...)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("podfitter %s takes %.2f s, and at most %d MiB\n", args[0], result.took.Seconds(), result.peakMiB)
+	}
 	return nil
 }
 

@@ -20,11 +20,11 @@ type options struct {
 
 func main() {
 	var o options
-	suites := flag.String("run", "admission", "suites to run, separated by commas: admission, config")
+	suites := flag.String("run", "admission", "suites to run, separated by commas: admission, creation, config, inject")
 	idleAddress := flag.String("serve-nothing", "", "be the do-nothing server at this address (used by the benchmark itself)")
 	flag.StringVar(&o.operator, "operator", "", "path of a cloud-sql-proxy-operator binary, which needs port 9443")
 	flag.StringVar(&o.reloader, "reloader", "", "path of a Reloader binary, which needs port 9090")
-	flag.IntVar(&o.rounds, "rounds", 5, "admission: rounds for each figure, of which the median is shown")
+	flag.IntVar(&o.rounds, "rounds", 5, "rounds for each figure, of which the median is shown")
 	flag.StringVar(&o.only, "only", "", "admission: the title of the one row to measure")
 	flag.StringVar(&o.profile, "pprof", "", "address at which podfitter serves profiles meanwhile")
 	flag.IntVar(&o.scale, "deployments", 1000, "config: Deployments, each with 5 pods and 5 Secrets")
@@ -46,7 +46,7 @@ func main() {
 }
 
 func run(ctx context.Context, names string, o options) error {
-	suites := map[string]func(context.Context, options) error{"admission": benchAdmission, "config": benchConfig}
+	suites := map[string]func(context.Context, options) error{"admission": benchAdmission, "creation": benchCreation, "config": benchConfig, "inject": benchInject}
 	for name := range strings.SplitSeq(names, ",") {
 		suite := suites[name]
 		if suite == nil {

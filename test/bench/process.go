@@ -35,13 +35,23 @@ func (p process) cpu() (time.Duration, error) {
 	return total, nil
 }
 
-// anonymousMiB is resident memory that no file backs, which is what a container's limit must cover.
-func (p process) anonymousMiB() (float64, error) {
+// peakMiB is the most that it has had resident, its binary's pages included.
+func (p process) peakMiB() (float64, error) {
+	status, err := p.status()
+	return float64(status.VmHWM) / (1 << 20), err
+}
+
+func (p process) status() (procfs.ProcStatus, error) {
 	proc, err := procfs.NewProc(int(p))
 	if err != nil {
-		return 0, err
+		return procfs.ProcStatus{}, err
 	}
-	status, err := proc.NewStatus()
+	return proc.NewStatus()
+}
+
+// anonymousMiB is resident memory that no file backs, which is what a container's limit must cover.
+func (p process) anonymousMiB() (float64, error) {
+	status, err := p.status()
 	return float64(status.RssAnon) / (1 << 20), err
 }
 
@@ -85,12 +95,14 @@ func launch(ctx context.Context, kubeconfig string, command ...string) (p proces
 	return process(cmd.Process.Pid), stop, nil
 }
 
+// peerCertificate is what every program but podfitter serves.
+var peerCertificate, peerKey, errPeerCertificate = cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+
 func start(cmd *exec.Cmd, dir string) error {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("localhost", nil, nil)
-	if err != nil {
-		return err
+	if errPeerCertificate != nil {
+		return errPeerCertificate
 	}
-	for name, content := range map[string][]byte{"tls.crt": certificate, "tls.key": key} {
+	for name, content := range map[string][]byte{"tls.crt": peerCertificate, "tls.key": peerKey} {
 		if err := cert.WriteCert(filepath.Join(dir, certificateDir, name), content); err != nil {
 			return err
 		}
@@ -103,6 +115,8 @@ func start(cmd *exec.Cmd, dir string) error {
 	cmd.Stdout, cmd.Stderr = log, log
 	return cmd.Start()
 }
+
+const operatorAddress = "127.0.0.1:9443"
 
 func operatorCommand(path string) []string {
 	return []string{path, "--metrics-bind-address=0", "--health-probe-bind-address=0"}

@@ -20,6 +20,10 @@ type scenario struct {
 	resources  int
 	byLabel    bool
 	containers int
+	// namespaces spreads the resources that select nothing over this many more.
+	namespaces int
+	// owners gives each pod this many more owners, each a ReplicaSet.
+	owners int
 	// stamped also measures the same pods with config hashes on.
 	stamped bool
 }
@@ -29,6 +33,8 @@ var scenarios = []scenario{
 	{title: "100 resources", resources: 100, containers: 2},
 	{title: "1,000 resources", resources: 1000, containers: 2},
 	{title: "1,000 label selectors", resources: 1000, byLabel: true, containers: 2},
+	{title: "1,000 resources in 500 namespaces", resources: 1000, namespaces: 500, containers: 2},
+	{title: "100 resources, 20 owners", resources: 100, owners: 18, containers: 2},
 	{title: "1 resource, large pod", resources: 1, containers: 30, stamped: true},
 }
 
@@ -60,6 +66,12 @@ func (s scenario) populate(ctx context.Context, cluster *controlplane.ControlPla
 		if s.byLabel {
 			proxy = fixture.ProxyByLabel(namespace, name, "Deployment", name)
 		}
+		if s.namespaces > 0 && i >= live {
+			proxy.Namespace = fmt.Sprintf("%s-%d", namespace, i%s.namespaces)
+			if err := cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: proxy.Namespace}}); client.IgnoreAlreadyExists(err) != nil {
+				return sample{}, err
+			}
+		}
 		proxy.Spec.AuthProxyContainer.RolloutStrategy = podfitterv1.RolloutNone
 		proxies = append(proxies, proxy)
 	}
@@ -74,9 +86,18 @@ func (s scenario) populate(ctx context.Context, cluster *controlplane.ControlPla
 	if err != nil {
 		return sample{}, err
 	}
+	var owners []metav1.OwnerReference
+	for i := range s.owners {
+		owner := fixture.ReplicaSet(namespace, fmt.Sprintf("owner-%d", i), 0)
+		if err := cluster.Client.Create(ctx, owner); err != nil {
+			return sample{}, err
+		}
+		owners = append(owners, metav1.OwnerReference{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: owner.Name, UID: owner.UID})
+	}
 	var taken sample
 	for _, pod := range pods.Items {
 		pod.Name, pod.UID, pod.ResourceVersion, pod.CreationTimestamp, pod.Status = "", "", "", metav1.Time{}, corev1.PodStatus{}
+		pod.OwnerReferences = append(pod.OwnerReferences, owners...)
 		delete(pod.Annotations, confighash.StampAnnotation)
 		encoded := fixture.PodJSON(&pod)
 		taken.pods, taken.reviews = append(taken.pods, encoded), append(taken.reviews, fixture.Review(namespace, encoded))

@@ -36,7 +36,9 @@ func testOAuth2Proxy(t *testing.T, c *cluster) {
 		args := append([]string{"exec", "--namespace", namespace, issuer.Name, "--container=browser", "--", "/program"}, urls...)
 		return strings.Split(strings.TrimSpace(c.kubectl(t, args...)), "\n")
 	}
-	eventually(t, func(collect *assert.CollectT) { assert.Regexp(collect, "^403 ", visit("http://dashboard/")[0], "anonymous") })
+	eventually(t, func(collect *assert.CollectT) {
+		assert.Regexp(collect, "^403 ", visit("http://dashboard/")[0], "anonymous")
+	})
 	assert.Equal(t, []string{page, page}, visit("http://dashboard/oauth2/start?rd=/", "http://dashboard/"), "signing in, then signed in")
 	assert.Regexp(t, "^unreachable", visit("http://" + dashboard.Status.PodIP + ":8080/")[0], "going around the proxy")
 

@@ -41,7 +41,7 @@ func TestAuthProxyFromCreationToDeletion(t *testing.T) {
 	pods = s.waitReplaced(pods, hasSidecars("proxy-login", cloudSQL))
 	assert.Equal(t, []string{"--port=5000"}, pods[0].Spec.InitContainers[0].Args)
 	assert.Contains(t, pods[0].Spec.Containers[0].Env, corev1.EnvVar{Name: "DB_PORT", Value: "5001"})
-	assert.Equal(t, "/sockets", pods[0].Spec.Containers[0].VolumeMounts[0].MountPath)
+	assert.Equal(t, "/sockets", pods[0].Spec.Containers[0].VolumeMounts[1].MountPath)
 	s.waitStatus(proxy, finished, "Deployment/web UpToDate")
 
 	// The workload has not opted in, so only what the proxy reads counts.

@@ -30,14 +30,13 @@ func (i Injector) Mutate(ctx context.Context, admission *webhooks.Admission) err
 	if err != nil {
 		return fmt.Errorf("cannot tell whether the pod needs a proxy: %w", err)
 	}
-	layout, refusal := i.Catalog.Arrange(admission.Namespace, admission.Pod, i.Catalog.Match(admission.Namespace, lineage))
+	plans := i.Catalog.Match(admission.Namespace, lineage)
+	layout, refusal := i.Catalog.Arrange(admission.Namespace, admission.Pod, plans)
 	if refusal != nil {
 		return refusal
 	}
 	Apply(&admission.Builder, layout)
-	for _, s := range layout.Sidecars {
-		admission.ProxyConfig = append(admission.ProxyConfig, s.Config...)
-	}
+	admission.ProxyConfig = sidecar.ConfigOf(plans)
 	return nil
 }
 

@@ -1,0 +1,234 @@
+package inject
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+
+	"github.com/podfitter/podfitter/commands/output"
+	"github.com/podfitter/podfitter/internal/cloudsql"
+	"github.com/podfitter/podfitter/internal/customproxy"
+	"github.com/podfitter/podfitter/internal/sidecar"
+	"github.com/podfitter/podfitter/internal/workload"
+)
+
+const (
+	proxy = `apiVersion: podfitter.dev/v1alpha1
+kind: AuthProxy
+metadata: {name: login}
+spec:
+  workloadSelector: {kind: Deployment, name: web}
+  applicationEnv: [{name: LOGIN, value: "on"}]
+  container: {image: proxy, securityContext: {}}
+`
+	web = `# The shop.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+      - name: app # ours
+        image: web
+`
+	both = proxy + "---\n" + web
+)
+
+func options(stdin string) Options {
+	kinds := workload.DefaultKinds()
+	return Options{
+		Files: []string{"-"}, Stdin: strings.NewReader(stdin), Namespace: "shop", Kinds: kinds,
+		ProxyKinds: []*sidecar.Kind{cloudsql.Compiler{Image: "csql", Kinds: kinds}.Kind(), customproxy.Compiler{Kinds: kinds, FollowsConfig: true}.Kind()},
+	}
+}
+
+func run(o Options, format output.Format) (stdout, stderr string, err error) {
+	var out, notes strings.Builder
+	err = o.Run(output.NewPrinter(&out, format), &notes)
+	return out.String(), notes.String(), err
+}
+
+func mustRun(t *testing.T, o Options, format output.Format) string {
+	t.Helper()
+	stdout, stderr, err := run(o, format)
+	require.NoError(t, err, stderr)
+	return stdout
+}
+
+const added = `      annotations:
+        authproxy.podfitter.dev/login: cbd4a7b2c22c
+`
+
+func TestOnlyTheSidecarChanges(t *testing.T) {
+	const others = "---\n# Only a comment.\n---\nkind:    Service  # as typed\napiVersion: v1\n\nspec: {a: yes}\n---\n- not\n- an object\n"
+	want := strings.Replace(both, "    spec:\n", added+"    spec:\n", 1) + `        env:
+        - name: LOGIN
+          value: "on"
+      initContainers:
+      - name: proxy-login
+        image: proxy
+        resources: {}
+        restartPolicy: Always
+        securityContext: {}
+        env:
+        - name: LOGIN
+          value: "on"
+` + others
+	assert.Equal(t, want, mustRun(t, options(both+others), ""))
+	assert.Equal(t, want, mustRun(t, options(want), ""), "a second pass")
+
+	o := options(both + others)
+	o.Diff = true
+	diff := mustRun(t, o, "")
+	assert.True(t, strings.HasPrefix(diff, "--- standard input: Deployment web\n+++ standard input: Deployment web, as admitted\n@@ "), diff)
+	assert.Equal(t, strings.Count(want, "\n")-strings.Count(both+others, "\n"), strings.Count(diff, "\n+ "))
+	assert.NotContains(t, diff, "\n-")
+}
+
+func toJSON(t *testing.T, text string) string {
+	encoded, err := yaml.YAMLToJSON([]byte(text))
+	require.NoError(t, err)
+	return string(encoded)
+}
+
+func TestInputAsPeopleSaveIt(t *testing.T) {
+	want := mustRun(t, options(both), output.JSON)
+	require.Contains(t, want, "proxy-login")
+	windows := strings.ReplaceAll(both, "\n", "\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
+	require.NoError(t, err)
+	list := fmt.Sprintf(`{"apiVersion": "v1", "kind": "List", "items": [%s, %s]}`, toJSON(t, proxy), toJSON(t, web))
+	listAsYAML, err := yaml.JSONToYAML([]byte(list))
+	require.NoError(t, err)
+
+	for name, input := range map[string]string{
+		"CRLF and a BOM":       "\uFEFF" + windows,
+		"PowerShell's UTF-16":  utf16,
+		"files joined by cat":  "\uFEFF" + proxy + "\uFEFF---\n" + web,
+		"empty documents":      "---\n\n---  \n" + proxy + "...\n--- # Source: web.yaml\n" + strings.TrimSpace(web),
+		"a stream of JSON":     toJSON(t, proxy) + "\n" + strings.ReplaceAll(toJSON(t, web), "apps/v1", `apps\/v1`),
+		"flow style":           "--- " + strings.Replace(toJSON(t, proxy), `"kind":`, "kind: ", 1) + "\n---\n" + web,
+		"kubectl get -o json":  list,
+		"kubectl get -o yaml":  string(listAsYAML),
+		"anchors":              strings.NewReplacer("matchLabels: {", "matchLabels: &labels {", "labels: {app: web}", "labels: *labels").Replace(both),
+		"an empty annotations": strings.Replace(both, "    spec:\n", "      annotations:\n    spec:\n", 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.JSONEq(t, want, mustRun(t, options(input), output.JSON))
+			assert.JSONEq(t, want, mustRun(t, options(mustRun(t, options(input), output.YAML)), output.JSON), "by way of YAML")
+		})
+	}
+}
+
+func TestErrorsNameTheirPlace(t *testing.T) {
+	for change, want := range map[[2]string]string{
+		{"image: web", "image: web\n\targs: []"}:                                   "standard input:9: error: document 2: line 23: found a tab",
+		{"image: web", "image: web\n        env: [{name: A, value: no}]"}:          "Deployment web: spec.template.spec.containers[0].env[0].value: must be of type string, not bool",
+		{"image: web", "image: web\n        resources: {limits: {memory: 1GB}}"}:   "spec.template.spec.containers[0].resources.limits.memory: quantities must match",
+		{"image: web", "image: web\n        args: {a: b}"}:                         "spec.template.spec.containers[0].args: must be of type []string, not object",
+		{"name: app", "name: App"}:                                                 `spec.template.spec.containers[0].name: Invalid value: "App"`,
+		{"labels: {app: web}", "labels: {app: other}"}:                             "spec.template.metadata.labels: Invalid value",
+		{"kind: Deployment\n", "kind: deployment\n"}:                               "write apps/v1 and Deployment",
+		{"podfitter.dev/v1alpha1", "podfitter.dev/v1"}:                             "write podfitter.dev/v1alpha1 and AuthProxy",
+		{"kind: AuthProxy", "kind: AuthProxies"}:                                   "write podfitter.dev/v1alpha1 and AuthProxy",
+		{"image: proxy", "image: proxy, arg: []"}:                                  `standard input:1: error: document 1: AuthProxy login: unknown field "spec.container.arg"`,
+		{"image: proxy, ", ""}:                                                     "spec.container.image: is required",
+		{"  container:", "  rolloutStrategy: none\n  container:"}:                  "spec.rolloutStrategy: should be one of [Workload None]",
+		{"  container:", "  ports: [{name: a}, {name: a}]\n  container:"}:          "spec.ports[1]: Duplicate value: name=a",
+		{"  container:", "  ports: [{name: a, fromApplication: b}]\n  container:"}: "document 2: Deployment web: admission would refuse the pod: PortMissing",
+	} {
+		stdout, stderr, err := run(options(strings.Replace(both, change[0], change[1], 1)), "")
+		assert.ErrorAs(t, err, new(output.FoundError), change)
+		assert.Contains(t, stderr, want)
+		assert.Empty(t, stdout, "a pipe to kubectl must get nothing")
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	for input, want := range map[string]string{
+		both + "        futureField: 1\n":                        `warning: document 2: Deployment web: unknown field "spec.template.spec.containers[0].futureField"`,
+		proxy + "---\n" + both:                                   "document 1: AuthProxy login: a later document replaces it",
+		strings.Replace(both, "name: web}", "name: other}", 1):   "it selects no workload of namespace shop in the input",
+		strings.Replace(both, "login}", "a, namespace: b}", 1):   "it selects no workload of namespace b",
+		strings.ReplaceAll(both, "{name: login}", "{name: a.b}"): "",
+	} {
+		o := options(input)
+		stdout, stderr, err := run(o, "")
+		require.NoError(t, err)
+		assert.Contains(t, stderr, want)
+		assert.Equal(t, strings.Contains(input, "futureField"), strings.Contains(stdout, "futureField: 1"))
+
+		o = options(input)
+		o.WarningsAsErrors = true
+		_, _, err = run(o, "")
+		assert.Equal(t, want != "", err != nil, want)
+	}
+}
+
+func TestHostileInputIsRefused(t *testing.T) {
+	bomb := "a0: &a0 [x, x]\n"
+	for i := range 60 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for input, want := range map[string]string{
+		bomb:                           "excessive aliasing",
+		strings.Repeat("[", 100000):    "max depth",
+		strings.Repeat(`{"a":`, 20000): "max depth",
+		"kind: Pod\n# caf\xe9\n":       "line 2 is not UTF-8",
+		"# nothing\n":                  "no objects",
+	} {
+		_, stderr, err := run(options(input), "")
+		require.Error(t, err)
+		assert.Contains(t, stderr+err.Error(), want)
+	}
+}
+
+func TestDirectories(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "below"), 0o700))
+	for name, text := range map[string]string{"web.YML": strings.TrimSpace(web), "notes.txt": "\t", "below/proxy.json": toJSON(t, proxy)} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	o := options("")
+	o.Files = []string{dir}
+	assert.Equal(t, web, mustRun(t, o, ""))
+	o.Recursive = true
+	assert.Contains(t, mustRun(t, o, ""), "name: proxy-login")
+}
+
+// FuzzRewrite checks that the YAML beside a patch means the same to kubectl afterwards.
+func FuzzRewrite(f *testing.F) {
+	for _, value := range []string{
+		"yes", `"no"`, "0644", "1:20", "[a, {b: ~}]", "'it''s'", ">\n  a\n    b\n\n  c\n", "|+\n\n  a \n\n", "|2\n    a\n  b\n",
+		"\n- &a {b: 1}\n- {<<: *a, b: 2}", `"\n\ta"`, "a\n  b", "2026-01-02", "{a, b: }", "! 1", "\n  # c\n  a: b # d\n\n  # e",
+	} {
+		f.Add(value)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		var want, got struct{ Extra json.RawMessage }
+		document := web + "extra: " + value + "\n"
+		if len(split("", []byte(document))) != 1 || strings.Contains(value, "\r") || yaml.Unmarshal([]byte(document), &want) != nil {
+			return
+		}
+		for _, input := range []string{document, toJSON(t, document)} {
+			stdout, _, err := run(options(proxy+"---\n"+input), "")
+			if err == nil {
+				require.NoError(t, yaml.Unmarshal([]byte(strings.TrimPrefix(stdout, proxy+"---\n")), &got))
+				require.JSONEq(t, string(want.Extra), string(got.Extra), stdout)
+			}
+		}
+	})
+}
