@@ -2,122 +2,124 @@ package inject
 
 import (
 	"bytes"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/goccy/go-json"
 	"go.yaml.in/yaml/v3"
 	"gomodules.xyz/jsonpatch/v2"
 )
 
-// tree is a document as YAML nodes, so that its comments and the order of its keys outlive a patch.
-type tree struct {
-	*yaml.Node
-	// compactLists puts a list's dashes in the column of its key, as kubectl does.
-	compactLists bool
+// editor turns a patch into edits of a document's lines, so that all other lines stay as they were written.
+type editor struct {
+	lines      [][]byte
+	root       *yaml.Node
+	listIndent int
+	// keepsBlanks means that blank lines may be the end of a value.
+	keepsBlanks bool
+	// changes holds the nodes that the patch has replaced, and those above them.
+	changes map[*yaml.Node]change
+	edits   []edit
 }
 
-// bareTag makes the value after it text, and nodes do not record it.
-var bareTag = regexp.MustCompile(`[-:,[{]\s*(&\S+\s+)?![\s,\]}]`)
+type change uint8
 
-func (d *document) tree() (tree, error) {
-	var root yaml.Node
-	if !d.isJSON && (bytes.IndexByte(d.text, '!') < 0 || !bareTag.Match(d.text)) {
-		if err := yaml.Unmarshal(d.text, &root); err != nil {
-			return tree{}, err
-		}
-		// A change to a node with an anchor would reach every alias of it.
-		if t := (tree{Node: &root}); !t.survey(&root, false) {
-			return t, nil
-		}
-	}
-	node, err := nodeOf(d.json)
-	return tree{&yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{node}}, true}, err
+const (
+	changedBelow change = iota + 1
+	replaced
+)
+
+// edit replaces lines[from:to].
+type edit struct {
+	from, to int
+	text     []byte
 }
 
-// survey notes how lists are indented, and restyles the scalars that the encoder would alter.
-func (t *tree) survey(node *yaml.Node, inFlow bool) (shared bool) {
-	if node.Style&(yaml.FoldedStyle|yaml.LiteralStyle) != 0 {
-		node.Style = textStyle(node.Value)
-	}
-	if node.Tag == "!!null" && node.Value == "" && inFlow {
-		node.Value = "null"
-	}
-	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 1 && child.Kind == yaml.SequenceNode && child.Style&yaml.FlowStyle == 0 {
-			t.compactLists = child.Column == node.Content[i-1].Column
+var (
+	// uneditable finds line breaks that only YAML knows, and the tag "!", which nodes do not record.
+	uneditable    = regexp.MustCompile(`[\r\x{85}\x{2028}\x{2029}]|[-:,[{]\s*![\s,\]}]`)
+	keepIndicator = regexp.MustCompile(`[|>]\d?\+`)
+)
+
+// editor writes a document anew if it is JSON, or if a change to one of its nodes could reach another.
+func (d *document) editor() (*editor, error) {
+	if !d.isJSON && (!bytes.ContainsAny(d.text, "!\r\u0085\u2028\u2029") || !uneditable.Match(d.text)) {
+		e, err := newEditor(d.text)
+		if err != nil || e.survey(e.root) && e.reaches(d.objects) {
+			return e, err
 		}
-		shared = t.survey(child, inFlow || node.Style&yaml.FlowStyle != 0) || shared
 	}
-	return shared || node.Kind == yaml.AliasNode || node.Tag == "!!merge"
-}
-
-// textStyle is for text of several lines. The encoder mangles a block that starts with white space.
-func textStyle(text string) yaml.Style {
-	if strings.TrimLeft(text, " \t\n") != text || !strings.Contains(text, "\n") {
-		return yaml.DoubleQuotedStyle
-	}
-	return yaml.LiteralStyle
-}
-
-// notTextToKubectl matches what YAML 1.1 reads as a boolean or a number, and the encoder leaves bare.
-var notTextToKubectl = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|<<|=|[-+.]?\d[\w.+-]*|[\d:]+)$`)
-
-// nodeOf reads JSON, in order, into nodes of block style.
-func nodeOf(text []byte) (*yaml.Node, error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return readNode(decoder)
-}
-
-func readNode(decoder *json.Decoder) (*yaml.Node, error) {
-	token, err := decoder.Token()
-	node := &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
-	switch value := token.(type) {
-	case string:
-		if node.Tag, node.Value = "!!str", value; strings.Contains(value, "\n") || notTextToKubectl.MatchString(value) {
-			node.Style = textStyle(value)
-		}
-	case json.Number:
-		node.Value = value.String()
-	case bool:
-		node.Value = strconv.FormatBool(value)
-	case json.Delim:
-		if node = (&yaml.Node{Kind: yaml.MappingNode}); value == '[' {
-			node.Kind = yaml.SequenceNode
-		}
-		for decoder.More() {
-			child, err := readNode(decoder)
-			if err != nil {
-				return nil, err
-			}
-			node.Content = append(node.Content, child)
-		}
-		_, err = decoder.Token()
-	}
-	return node, err
-}
-
-func (t tree) encode(node *yaml.Node) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if t.compactLists {
-		encoder.CompactSeqIndent()
-	}
-	if err := encoder.Encode(node); err != nil {
+	text, err := blockYAML(d.json)
+	if err != nil {
 		return nil, err
 	}
-	err := encoder.Close()
-	return text.Bytes(), err
+	return newEditor(text)
+}
+
+func blockYAML(jsonText []byte) ([]byte, error) {
+	node, err := nodeOf(jsonText)
+	if err != nil {
+		return nil, err
+	}
+	var w blockWriter
+	w.value(node, 0)
+	return w.text, nil
+}
+
+func newEditor(text []byte) (*editor, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return nil, err
+	}
+	keepsBlanks := bytes.IndexByte(text, '+') >= 0 && keepIndicator.Match(text)
+	return &editor{lines: slices.Collect(bytes.Lines(text)), root: document.Content[0], keepsBlanks: keepsBlanks, changes: map[*yaml.Node]change{}}, nil
+}
+
+// survey notes how lists are indented, and reports whether each node stands for itself alone.
+func (e *editor) survey(node *yaml.Node) bool {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 1 && child.Kind == yaml.SequenceNode && e.isBlock(child) {
+			e.listIndent = child.Column - node.Content[i-1].Column
+		}
+		if !e.survey(child) {
+			return false
+		}
+	}
+	return node.Kind != yaml.AliasNode && node.Tag != "!!merge" && node.Style&yaml.TaggedStyle == 0
+}
+
+// reaches reports whether each of the objects has lines of its own.
+func (e *editor) reaches(objects []*object) bool {
+	if !e.isBlock(e.root) || objects[0].item < 0 {
+		return e.isBlock(e.root)
+	}
+	items := *slot(e.root, "items")
+	return e.isBlock(items) && !slices.ContainsFunc(items.Content, func(item *yaml.Node) bool { return !e.isBlock(item) })
+}
+
+// isBlock reports whether the node was written with each entry starting a line, in one column.
+func (e *editor) isBlock(node *yaml.Node) bool {
+	if node.Style&yaml.FlowStyle != 0 || node.Line == 0 || len(node.Content) == 0 || e.changes[node] == replaced {
+		return false
+	}
+	return !slices.ContainsFunc(entriesOf(node), func(en entry) bool {
+		if en.line() == 0 {
+			return false
+		}
+		if en.key != nil {
+			return en.key.Column != node.Column
+		}
+		line := e.lines[en.line()-1]
+		return len(line) < node.Column || line[node.Column-1] != '-'
+	})
 }
 
 // slot returns where a node keeps a key or an index. A key that is absent is added, with no value.
 func slot(parent *yaml.Node, step string) **yaml.Node {
 	if parent.Kind == yaml.SequenceNode {
-		index, _ := strconv.Atoi(step) // The builder made it from this very list.
+		index, _ := strconv.Atoi(step) // It was made from this very list.
 		return &parent.Content[index]
 	}
 	if parent.Kind != yaml.MappingNode { // null
@@ -129,21 +131,14 @@ func slot(parent *yaml.Node, step string) **yaml.Node {
 			return &parent.Content[i+1]
 		}
 	}
-	parent.Content = append(parent.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: step}, &yaml.Node{Kind: yaml.ScalarNode})
+	parent.Content = append(parent.Content, &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: step}, &yaml.Node{Kind: yaml.ScalarNode})
 	return &parent.Content[len(parent.Content)-1]
-}
-
-func descend(node *yaml.Node, steps ...string) *yaml.Node {
-	for _, step := range steps {
-		node = *slot(node, step)
-	}
-	return node
 }
 
 var pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
 
-// apply carries out one of the builder's operations, which only add and replace.
-func apply(pod *yaml.Node, operation jsonpatch.Operation) error {
+// apply carries out one of the builder's operations, which only add and replace, on the pod at the path.
+func (e *editor) apply(parent *yaml.Node, path []string, operation jsonpatch.Operation) error {
 	encoded, err := json.Marshal(operation.Value)
 	if err != nil {
 		return err
@@ -152,10 +147,16 @@ func apply(pod *yaml.Node, operation jsonpatch.Operation) error {
 	if err != nil {
 		return err
 	}
-	steps := strings.Split(operation.Path, "/")[1:]
-	parent, last := descend(pod, steps[:len(steps)-1]...), pointerUnescaper.Replace(steps[len(steps)-1])
+	steps := slices.Concat(path, strings.Split(operation.Path, "/")[1:])
+	for _, step := range steps[:len(steps)-1] {
+		parent = *slot(parent, step)
+		e.changes[parent] = max(e.changes[parent], changedBelow)
+	}
+
+	last := pointerUnescaper.Replace(steps[len(steps)-1])
 	if parent.Kind != yaml.SequenceNode || operation.Operation != "add" {
-		*slot(parent, last) = value
+		old := slot(parent, last)
+		value.Line, e.changes[value], *old = (*old).Line, replaced, value
 		return nil
 	}
 	index, err := strconv.Atoi(last)
@@ -164,4 +165,72 @@ func apply(pod *yaml.Node, operation jsonpatch.Operation) error {
 	}
 	parent.Content = slices.Insert(parent.Content, index, value)
 	return err
+}
+
+// patch returns the edits for one object, in order.
+func (e *editor) patch(o *object) ([]edit, error) {
+	node, end := e.root, len(e.lines)
+	if o.item >= 0 {
+		items := *slot(e.root, "items")
+		later := entriesOf(e.root)[slices.Index(e.root.Content, items)/2+1:]
+		if node = items.Content[o.item]; o.item+1 < len(items.Content) {
+			later = []entry{{value: items.Content[o.item+1]}}
+		}
+		end = startOf(later, end)
+	}
+	for _, operation := range o.patch {
+		if err := e.apply(node, o.pods.path, operation); err != nil {
+			return nil, err
+		}
+	}
+	e.edits = nil
+	e.collect(node, end)
+	return e.edits, nil
+}
+
+// startOf is the index of the first line of the entries, or end if the patch has added them all.
+func startOf(entries []entry, end int) int {
+	for _, en := range entries {
+		if en.line() > 0 {
+			return en.line() - 1
+		}
+	}
+	return end
+}
+
+// collect finds the edits within a block that ends before lines[end].
+func (e *editor) collect(block *yaml.Node, end int) {
+	entries, column := entriesOf(block), block.Column-1
+	for i, en := range entries {
+		if en.line() > 0 && e.changes[en.value] == 0 {
+			continue
+		}
+		next := startOf(entries[i+1:], end)
+		if en.line() > 0 && e.isBlock(en.value) {
+			e.collect(en.value, next)
+			continue
+		}
+		w, to := blockWriter{listIndent: e.listIndent}, e.beforeComments(next, column)
+		from := to
+		if en.line() == 0 {
+			w.indent(column)
+		} else {
+			from = en.line() - 1
+			w.text = append(w.text, e.lines[from][:column]...) // It may hold a dash.
+		}
+		w.entry(en.key, en.value, column)
+		e.edits = append(e.edits, edit{from, to, w.text})
+	}
+}
+
+// beforeComments steps back over the blank lines and comments that introduce lines[index].
+// What is indented beyond the column could be part of a value.
+func (e *editor) beforeComments(index, column int) int {
+	for ; !e.keepsBlanks; index-- {
+		line := e.lines[index-1]
+		if content := bytes.TrimLeft(line, " "); len(line)-len(content) > column || content[0] != '#' && content[0] != '\n' {
+			break
+		}
+	}
+	return index
 }

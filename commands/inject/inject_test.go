@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -93,7 +94,7 @@ func TestOnlyTheSidecarChanges(t *testing.T) {
 	o := options(both + others)
 	o.Diff = true
 	diff := mustRun(t, o, "")
-	assert.True(t, strings.HasPrefix(diff, "--- standard input: Deployment web\n+++ standard input: Deployment web, as admitted\n@@ "), diff)
+	assert.True(t, strings.HasPrefix(diff, "--- standard input\n+++ standard input, as admitted\n@@ -17,6 +17,20 @@ Deployment web\n"), diff)
 	assert.Equal(t, strings.Count(want, "\n")-strings.Count(both+others, "\n"), strings.Count(diff, "\n+ "))
 	assert.NotContains(t, diff, "\n-")
 }
@@ -209,26 +210,40 @@ func TestDirectories(t *testing.T) {
 	assert.Contains(t, mustRun(t, o, ""), "name: proxy-login")
 }
 
-// FuzzRewrite checks that the YAML beside a patch means the same to kubectl afterwards.
-func FuzzRewrite(f *testing.F) {
-	for _, value := range []string{
-		"yes", `"no"`, "0644", "1:20", "[a, {b: ~}]", "'it''s'", ">\n  a\n    b\n\n  c\n", "|+\n\n  a \n\n", "|2\n    a\n  b\n",
-		"\n- &a {b: 1}\n- {<<: *a, b: 2}", `"\n\ta"`, "a\n  b", "2026-01-02", "{a, b: }", "! 1", "\n  # c\n  a: b # d\n\n  # e",
+// FuzzEdit checks that editing the lines of any document equals patching its JSON.
+func FuzzEdit(f *testing.F) {
+	for _, rest := range []string{
+		"",
+		"\n        # Ours.\n\n      # More.\n      initContainers:\n        # First.\n        -\n          name: init\n          image: a\n\n# The end.",
+		"        env: [{name: A, value: 'no'}, {name: LOGIN}, {name: B, value: ! 1}]",
+		"        env: [{name: A, value: }, {name: B, value: $(LOGIN)}] # flow\n        args: [a b, \"\\n\\ta\", 'it''s', 0x]",
+		"        env:\n        - name: LOGIN\n          value: >\n            a\n            # b\n\n        - {name: B}\n      initContainers: []",
+		"        args:\n        - |+\n          a\n\n",
+		"        args:\n        - |\n          a\n             \n        env:\nextra: [yes, 0644, 1:20, ~, 2026-01-02, '=', '<<', '-', 1e3]",
+		"      - &b {name: b, image: b}\n      - {<<: *b, name: c}",
+		"      - env: ~\n        name: b\n        image: b\n    metadata: {labels: {app: web}, annotations: {a: b}}",
 	} {
-		f.Add(value)
+		f.Add(rest)
 	}
-	f.Fuzz(func(t *testing.T, value string) {
-		var want, got struct{ Extra json.RawMessage }
-		document := web + "extra: " + value + "\n"
-		if len(split("", []byte(document))) != 1 || strings.Contains(value, "\r") || yaml.Unmarshal([]byte(document), &want) != nil {
+	f.Fuzz(func(t *testing.T, rest string) {
+		document := strings.ReplaceAll(web+rest+"\n", "\r\n", "\n")
+		asJSON, err := yaml.YAMLToJSON([]byte(document))
+		if err != nil || len(split("", []byte(document))) != 1 || !utf8.ValidString(rest) {
 			return
 		}
-		for _, input := range []string{document, toJSON(t, document)} {
-			stdout, _, err := run(options(proxy+"---\n"+input), "")
-			if err == nil {
-				require.NoError(t, yaml.Unmarshal([]byte(strings.TrimPrefix(stdout, proxy+"---\n")), &got))
-				require.JSONEq(t, string(want.Extra), string(got.Extra), stdout)
-			}
+		got, notes, err := run(options(proxy+"---\n"+document), output.JSON)
+		want, _, wantErr := run(options(proxy+"---\n"+string(asJSON)), output.JSON)
+		if require.Equal(t, wantErr == nil, err == nil, notes); err != nil {
+			return
+		}
+		require.JSONEq(t, want, got)
+
+		// Both went through the editor, so see too that nothing but the patch has changed.
+		var before, after struct{ Extra json.RawMessage }
+		require.NoError(t, json.Unmarshal(asJSON, &before))
+		require.NoError(t, json.Unmarshal(headerOf([]byte(got)).Items[1], &after))
+		if before.Extra != nil {
+			require.JSONEq(t, string(before.Extra), string(after.Extra))
 		}
 	})
 }

@@ -6,10 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
 	"sigs.k8s.io/yaml"
 
 	"github.com/podfitter/podfitter/commands/output"
@@ -24,6 +21,8 @@ func (in *injector) render(d *document, printer output.Printer) {
 		d.output = d.json
 	case !changed && !d.isJSON:
 		d.output = d.text
+	case !changed:
+		d.output, err = blockYAML(d.json)
 	default:
 		d.output, err = in.rewrite(d, printer)
 	}
@@ -34,60 +33,65 @@ func (in *injector) render(d *document, printer output.Printer) {
 
 // rewrite returns the patched document, or its diff.
 func (in *injector) rewrite(d *document, printer output.Printer) (text []byte, err error) {
-	t, err := d.tree()
+	e, err := d.editor()
 	if err != nil {
 		return nil, err
 	}
+	var all []edit
 	for _, o := range d.objects {
 		if len(o.patch) == 0 {
 			continue
 		}
-		node := t.Content[0]
-		if o.item >= 0 {
-			node = descend(node, "items", strconv.Itoa(o.item))
-		}
-		// Both sides of a diff pass through the encoder, so that only the patch shows.
-		var before, after []byte
-		if in.Diff {
-			if before, err = t.encode(node); err != nil {
-				return nil, err
-			}
-		}
-		for _, operation := range o.patch {
-			if err := apply(descend(node, o.pods.path...), operation); err != nil {
-				return nil, err
-			}
+		edits, err := e.patch(o)
+		if err != nil {
+			return nil, err
 		}
 		if in.Diff {
-			if after, err = t.encode(node); err != nil {
-				return nil, err
-			}
-			text = appendDiff(text, fmt.Sprintf("%s: %s", d.file, o.title()), before, after, printer)
+			text = append(text, diff(printer, d, o, e.lines, edits)...)
 		}
+		all = append(all, edits...)
 	}
 	if in.Diff {
 		return text, nil
 	}
-	if text, err = t.encode(t.Node); err == nil && printer.Format == output.JSON {
+
+	copied := 0
+	for _, change := range append(all, edit{from: len(e.lines), to: len(e.lines)}) {
+		for _, line := range e.lines[copied:change.from] {
+			text = append(text, line...)
+		}
+		text, copied = append(text, change.text...), change.to
+	}
+	if printer.Format == output.JSON {
 		return yaml.YAMLToJSON(text)
 	}
-	return text, err
+	return text, nil
 }
 
-func appendDiff(text []byte, title string, before, after []byte, printer output.Printer) []byte {
-	diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{ // It writes to memory.
-		A: slices.Collect(strings.Lines(string(before))), FromFile: title,
-		B: slices.Collect(strings.Lines(string(after))), ToFile: title + ", as admitted", Context: 2,
-	})
-	for line := range strings.Lines(diff) {
-		colour := output.Plain
-		switch line[0] {
-		case '+':
-			colour = output.Green
-		case '-':
-			colour = output.Red
+const contextLines = 2
+
+// diff writes an object's edits in unified form, with the line numbers of its file.
+func diff(printer output.Printer, d *document, o *object, lines [][]byte, edits []edit) []byte {
+	text := fmt.Appendf(nil, "--- %s\n+++ %[1]s, as admitted\n", d.file)
+	for shift := 0; len(edits) > 0; {
+		var hunk []byte
+		write := func(colour output.Colour, mark string, part [][]byte) int {
+			for _, line := range part {
+				hunk = append(append(hunk, printer.Paint(colour, mark+string(line[:len(line)-1]))...), '\n')
+			}
+			return len(part)
 		}
-		text = append(append(text, printer.Paint(colour, strings.TrimSuffix(line, "\n"))...), '\n')
+		start := max(edits[0].from-contextLines, 0)
+		at, growth := start, 0
+		for ; len(edits) > 0 && edits[0].from-at <= 2*contextLines; edits = edits[1:] {
+			write(output.Plain, " ", lines[at:edits[0].from])
+			growth -= write(output.Red, "-", lines[edits[0].from:edits[0].to])
+			growth += write(output.Green, "+", slices.Collect(bytes.Lines(edits[0].text)))
+			at = edits[0].to
+		}
+		at += write(output.Plain, " ", lines[at:min(at+contextLines, len(lines))])
+		text = fmt.Appendf(text, "@@ -%d,%d +%d,%d @@ %s\n%s", d.line+start, at-start, d.line+start+shift, at-start+growth, o.title(), hunk)
+		shift += growth
 	}
 	return text
 }
@@ -103,9 +107,6 @@ func (in *injector) print(documents []*document, printer output.Printer) error {
 			fmt.Fprintln(out, "---")
 		}
 		_, _ = out.Write(d.output) // Flush reports it.
-		if !bytes.HasSuffix(d.output, newline) {
-			fmt.Fprintln(out)
-		}
 	}
 	return out.Flush()
 }

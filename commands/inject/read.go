@@ -95,7 +95,8 @@ func (o *Options) readFile(path string) (name string, text []byte, err error) {
 	case len(text) > MaxFileBytes:
 		return "", nil, fmt.Errorf("%s is larger than %d MiB; split it", name, MaxFileBytes>>20)
 	}
-	return name, bytes.ReplaceAll(text, []byte("\r\n"), newline), nil
+	text = bytes.ReplaceAll(text, []byte("\r\n"), newline)
+	return name, append(bytes.TrimSuffix(text, newline), newline...), nil
 }
 
 var (
