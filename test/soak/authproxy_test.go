@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/test/fixture"
 )
 
@@ -53,7 +54,7 @@ func (a *authProxy) setUp(r *run, namespace string) error {
 	}
 	// The guarantee starts when the resource is reported up to date.
 	err := r.eventually(func() error {
-		if err := e.get(everyPod, proxy); err != nil || meta.IsStatusConditionTrue(proxy.Status.Conditions, cloudsqlv1.ConditionUpToDate) {
+		if err := e.get(everyPod, proxy); err != nil || meta.IsStatusConditionTrue(proxy.Status.Conditions, podfitterv1.ConditionUpToDate) {
 			return err
 		}
 		return fmt.Errorf("the resource is not up to date: %v", proxy.Status.Conditions)
