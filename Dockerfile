@@ -1,6 +1,5 @@
 # Wraps a static binary, so that building pulls nothing: see `make image`.
-# podfitter talks only to the API server, and so needs no CA roots. For a base
-# that has them, set BASE_IMAGE.
+# The binary carries public CA roots for EC2. For a base with your own, set BASE_IMAGE.
 ARG BASE_IMAGE=scratch
 FROM ${BASE_IMAGE}
 COPY podfitter /podfitter

@@ -45,7 +45,7 @@ func (h *PodHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
 		if cause := recover(); cause != nil {
-			h.fail(w, http.StatusInternalServerError, fmt.Errorf("panic: %v", cause), "stack", string(debug.Stack()))
+			h.fail(w, r, http.StatusInternalServerError, fmt.Errorf("panic: %v", cause), "stack", string(debug.Stack()))
 		}
 		if buffer.Reset(); buffer.Cap() <= maxPooledBytes {
 			buffers.Put(buffer)
@@ -57,16 +57,16 @@ func (h *PodHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if errors.As(err, new(*http.MaxBytesError)) {
 			code, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the review is larger than %d bytes", MaxReviewBytes)
 		}
-		h.fail(w, code, err)
+		h.fail(w, r, code, err)
 		return
 	}
 	request, err := decodeReview(buffer.Bytes())
 	if err != nil {
-		h.fail(w, http.StatusBadRequest, err)
+		h.fail(w, r, http.StatusBadRequest, err)
 		return
 	}
 	if err := h.Ready(r.Context()); err != nil {
-		h.fail(w, http.StatusServiceUnavailable, fmt.Errorf("podfitter is still starting: %w", err))
+		h.fail(w, r, http.StatusServiceUnavailable, fmt.Errorf("podfitter is still starting: %w", err))
 		return
 	}
 
@@ -75,10 +75,10 @@ func (h *PodHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	buffer.Reset()
 	reply, err := encodeReview(buffer, request.UID, admission, denial)
 	if err != nil {
-		h.fail(w, http.StatusInternalServerError, err)
+		h.fail(w, r, http.StatusInternalServerError, err)
 		return
 	}
-	h.report(admission, denial)
+	h.report(r.Context(), admission, denial)
 	w.Header()["Content-Type"] = jsonContentType
 	w.Header()["Content-Length"] = []string{strconv.Itoa(len(reply))}
 	_, _ = w.Write(reply) // The API server has stopped waiting.
@@ -102,23 +102,23 @@ func (h *PodHandler) admit(ctx context.Context, request *request, admission *Adm
 	return nil
 }
 
-func (h *PodHandler) report(admission *Admission, denial error) {
+func (h *PodHandler) report(ctx context.Context, admission *Admission, denial error) {
 	switch {
 	case denial != nil:
-		denied.Inc()
+		denied.record(ctx, admission.Namespace, denial)
 		h.Log.Info("Denied a pod", "namespace", admission.Namespace, "reason", denial.Error())
 	case len(admission.warnings) > 0:
-		degraded.Inc()
+		degraded.record(ctx, admission.Namespace, nil)
 		h.Log.Info("Admitted a pod with warnings", "namespace", admission.Namespace, "warnings", admission.warnings)
 	case len(admission.Operations()) > 0:
-		mutated.Inc()
+		mutated.record(ctx, admission.Namespace, nil)
 	default:
-		unchanged.Inc()
+		unchanged.record(ctx, admission.Namespace, nil)
 	}
 }
 
-func (h *PodHandler) fail(w http.ResponseWriter, code int, err error, details ...any) {
-	failed.Inc()
+func (h *PodHandler) fail(w http.ResponseWriter, r *http.Request, code int, err error, details ...any) {
+	failed.record(r.Context(), "", err)
 	h.Log.Error(err, "Cannot answer an admission review", details...)
 	http.Error(w, err.Error(), code)
 }

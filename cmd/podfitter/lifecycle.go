@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/webhooks/intake"
 )
 
@@ -56,7 +57,7 @@ type drainingServer struct {
 }
 
 func (s *drainingServer) Register(path string, hook http.Handler) {
-	hook = s.intake.Guard(hook)
+	hook = tracing.Webhook(path, s.intake.Guard(hook))
 	s.Server.Register(path, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close")

@@ -19,6 +19,7 @@ import (
 
 	"github.com/podfitter/podfitter/certs/serving"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/reconcilers/registration"
 	"github.com/podfitter/podfitter/reconcilers/rollout"
@@ -36,6 +37,11 @@ func newManagerCommand() *cobra.Command {
 			if err := errors.Join(options.complete(cmd.Flags()), options.log.setUp(cmd.ErrOrStderr())); err != nil {
 				return err
 			}
+			stopTracing, err := tracing.Start(cmd.Context(), buildVersion())
+			if err != nil {
+				return err
+			}
+			defer stopTracing()
 			return runManager(signals.SetupSignalHandler(), &options)
 		},
 	}

@@ -82,8 +82,8 @@ func TestRefusedPods(t *testing.T) {
 
 func TestInvalidSpecs(t *testing.T) {
 	for spec, want := range map[string]string{
-		`{}`:                                      "",
-		`container: {args: [a, "$(ports.typo)"]}`: "container.args[1]",
+		`{}`: "",
+		`container: {args: [a, "$(ports.typo)"]}`:                                         "container.args[1]",
 		`container: {readinessProbe: {httpGet: {port: typo}}}`:                            "container.readinessProbe.httpGet.port",
 		`container: {image: "a b"}`:                                                       "container.image",
 		`applicationEnv: [{name: "1=", value: $(ports.typo)}]`:                            "applicationEnv[0].value applicationEnv[0].name",

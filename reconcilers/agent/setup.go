@@ -15,6 +15,7 @@ import (
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -55,7 +56,7 @@ func Setup(mgr manager.Manager, o Options) error {
 		MaxConcurrentReconciles: workers,
 		ReconciliationTimeout:   time.Minute,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](200*time.Millisecond, time.Minute),
-	}).Complete(r)
+	}).Complete(tracing.Reconciler("agent", r))
 }
 
 func (r *Reconciler) wake(delay time.Duration, key types.NamespacedName) {

@@ -25,6 +25,7 @@ import (
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
+	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/internal/workload"
 )
@@ -74,7 +75,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 	r.Guard.OnChange(func() { waker.Wake(closingDelay, waker.All) })
 
 	return builder.TypedControllerManagedBy[request](mgr).Named("authproxy").WatchesRawSource(waker).
-		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: 4}).Complete(r)
+		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: 4}).Complete(tracing.Reconciler("authproxy", r))
 }
 
 // delayFor bounds how often a status is written while pods come and go. A large one costs more.
@@ -87,6 +88,8 @@ type request struct {
 	kind *sidecar.Kind
 	client.ObjectKey
 }
+
+func (r request) String() string { return r.kind.Kind.Kind + " " + r.ObjectKey.String() }
 
 func requests(plans ...*sidecar.Plan) []request {
 	all := make([]request, len(plans))
@@ -108,7 +111,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request request) (reconcile.
 		err = nil
 	}
 	if err != nil {
-		err = fmt.Errorf("%s in %s: %w", plan.Title, request.Namespace, err)
+		err = fmt.Errorf("%s: %w", request, err)
 	}
 	return reconcile.Result{}, err
 }

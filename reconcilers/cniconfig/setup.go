@@ -26,6 +26,7 @@ import (
 
 	"github.com/podfitter/podfitter/internal/ec2api"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/vpccni"
 	"github.com/podfitter/podfitter/internal/watched"
 )
@@ -158,11 +159,11 @@ func (q *queue) run(mgr manager.Manager, cluster *watched.Cluster, name string, 
 			ReconciliationTimeout:   time.Minute,
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](50*time.Millisecond, 10*time.Second),
 		}).
-		Complete(reconcile.TypedFunc[string](func(ctx context.Context, key string) (reconcile.Result, error) {
+		Complete(tracing.Reconciler(name, reconcile.TypedFunc[string](func(ctx context.Context, key string) (reconcile.Result, error) {
 			again, err := step(ctx, key)
 			if err != nil || again.IsZero() {
 				return reconcile.Result{}, err
 			}
 			return reconcile.Result{RequeueAfter: max(time.Until(again), time.Millisecond)}, nil
-		}))
+		})))
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/podfitter/podfitter/certs/serving"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/sidecar"
+	"github.com/podfitter/podfitter/internal/tracing"
 )
 
 // Options configure a Reconciler.
@@ -97,7 +98,7 @@ func New(mgr manager.Manager, keeper *serving.Keeper, options Options) (*Reconci
 	if len(options.Kinds) > 0 {
 		build = build.Watches(&admissionv1.ValidatingWebhookConfiguration{}, enqueue)
 	}
-	if err := build.Complete(r); err != nil {
+	if err := build.Complete(tracing.Reconciler("registration", r)); err != nil {
 		return nil, err
 	}
 	return r, mgr.Add(manager.RunnableFunc(func(context.Context) error {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfitter/podfitter/internal/confighash"
+	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/workload"
 )
 
@@ -49,7 +50,7 @@ func (r *Reconciler) correctStamps(ctx context.Context, a *assessment, last grou
 		if !last.vouchesFor(pod.Pod, present) {
 			continue
 		}
-		stamp, err := r.stamper.Stamp(pod.Namespace, a.OptIn, pod.Config)
+		stamp, err := r.stamper.Stamp(pod.Namespace, a.OptIn, pod.Config, sidecar.ConfigOf(r.catalog.Match(pod.Namespace, pod.Lineage))...)
 		if err != nil {
 			return false, err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
+	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/internal/workload"
 )
@@ -60,7 +61,7 @@ func Setup(mgr manager.Manager, o Options) error {
 		WithOptions(controller.TypedOptions[workload.Key]{
 			MaxConcurrentReconciles: 4,
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](200*time.Millisecond, time.Minute),
-		}).Complete(r)
+		}).Complete(tracing.Reconciler("rollout", r))
 }
 
 func (r *Reconciler) watch(waker *watched.Waker[workload.Key]) {

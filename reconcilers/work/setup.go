@@ -26,6 +26,7 @@ import (
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/manifest"
 	"github.com/podfitter/podfitter/internal/placed"
+	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -115,7 +116,7 @@ func Setup(mgr manager.Manager, options Options) error {
 	}})
 
 	c, err := controller.NewTyped("work", mgr, controller.TypedOptions[string]{
-		Reconciler:              reconcile.TypedFunc[string](a.reconcile),
+		Reconciler:              tracing.Reconciler("work", reconcile.TypedFunc[string](a.reconcile)),
 		MaxConcurrentReconciles: concurrentWorks,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](100*time.Millisecond, 10*time.Second),
 		LogConstructor: func(name *string) logr.Logger {

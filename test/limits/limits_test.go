@@ -30,7 +30,12 @@ import (
 // memoryCap is on top of what podfitter takes when idle. It includes garbage, which is half of a Go heap.
 const memoryCap = 400 << 20
 
-var paths = []string{install.PodWebhookPath, install.ProxyValidatorPath, install.AgentValidatorPath}
+const (
+	proxyValidatorPath = "/validate-cloudsql-cloud-google-com-v1-authproxyworkload"
+	agentValidatorPath = "/validate-agent-k8s-elastic-co-v1alpha1-agent"
+)
+
+var paths = []string{install.PodWebhookPath, proxyValidatorPath, "/validate-podfitter-dev-v1alpha1-authproxy", agentValidatorPath}
 
 type target struct {
 	*controlplane.ControlPlane
@@ -99,8 +104,8 @@ func (s target) post(t *testing.T, path string, body io.Reader) (code int, reply
 func reviewOf(path, items string) []byte {
 	spec := map[string]string{
 		install.PodWebhookPath:     `{"containers":[%s]}`,
-		install.ProxyValidatorPath: `{"authProxyContainer":{"container":{"env":[%s]}}}`,
-		install.AgentValidatorPath: `{"deployment":{"podTemplate":{"spec":{"containers":[%s]}}}}`,
+		proxyValidatorPath: `{"authProxyContainer":{"container":{"env":[%s]}}}`,
+		agentValidatorPath: `{"deployment":{"podTemplate":{"spec":{"containers":[%s]}}}}`,
 	}[path]
 	return fmt.Appendf(nil, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","namespace":"shop","operation":"CREATE",
 		"resource":{"resource":"pods"},"object":{"spec":`+spec+`}}}`, items)
