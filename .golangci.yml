@@ -40,7 +40,7 @@ linters:
     - wastedassign
 
   settings:
-    # Imports run cmd → webhooks, reconcilers → certs, internal → api.
+    # Imports run cmd → commands → webhooks, reconcilers → certs, internal → api.
     depguard:
       rules:
         api:
@@ -57,6 +57,11 @@ linters:
               desc: certs and internal lie below webhooks
             - pkg: github.com/podfitter/podfitter/reconcilers
               desc: certs and internal lie below reconcilers
+        below-commands:
+          files: ["${base-path}/certs/**", "${base-path}/internal/**", "${base-path}/webhooks/**", "${base-path}/reconcilers/**"]
+          deny:
+            - pkg: github.com/podfitter/podfitter/commands
+              desc: commands lie above webhooks and reconcilers
         webhooks:
           files: ["${base-path}/webhooks/**"]
           deny:

@@ -51,7 +51,7 @@ e2e: build e2e-tools ## Run the end-to-end tests in a new kind cluster (needs Li
 
 .PHONY: e2e-tools
 e2e-tools: ## Fetch all that e2e needs besides the node image, for running it offline
-	@$(TOOLPATH) $(CONTROL_PLANE) kind helm cert-manager cloud-sql-proxy >/dev/null
+	@$(TOOLPATH) $(CONTROL_PLANE) kind helm cert-manager cloud-sql-proxy oauth2-proxy oidc-issuer >/dev/null
 	@go mod download
 	@go -C tools/certmanager mod download github.com/cert-manager/cert-manager
 
@@ -76,7 +76,7 @@ soak: build ## Churn pods and config against two replicas while breaking things 
 .PHONY: fuzz
 fuzz: ## Run each fuzz target for FUZZ_TIME
 	@git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz\w*).*| \1|' | while read -r package target; do \
-		go test ./$$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME); \
+		go test ./$$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s; \
 	done
 
 .PHONY: image

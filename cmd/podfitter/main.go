@@ -14,6 +14,7 @@ import (
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
+	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/commands/output"
@@ -50,10 +51,9 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("podfitter {{.Version}}\n")
-	root.AddCommand(nodeCommands()...)
 	root.AddCommand(
 		newInjectCommand(), newExplainCommand(), newStatusCommand(), newCRDsCommand(), newVersionCommand(),
-		newManagerCommand(), newUninstallCommand(),
+		newManagerCommand(), newNodeCommand(), newUninstallCommand(),
 	)
 	return root
 }
@@ -67,6 +67,6 @@ func newScheme() (*runtime.Scheme, error) {
 	scheme := clientgoscheme.Scheme
 	return scheme, errors.Join(
 		agentv1.AddToScheme(scheme), cloudsqlv1.AddToScheme(scheme), placement.AddToScheme(scheme),
-		podfitterv1.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme),
+		endpoints.AddToScheme(scheme), podfitterv1.AddToScheme(scheme), certmanagerv1.AddToScheme(scheme),
 	)
 }

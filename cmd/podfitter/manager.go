@@ -77,14 +77,8 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	}
 
 	keeper := serving.NewKeeper(o.certificate)
-	tlsOptions := []func(*tls.Config){func(config *tls.Config) {
-		config.GetCertificate = keeper.GetCertificate
-		config.MinVersion = tls.VersionTLS12
-		// The API server uses HTTP/1.1 for Services anyway, and HTTP/2 costs more per request.
-		config.NextProtos = []string{"http/1.1"}
-	}}
-	server := &drainingServer{Server: webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, TLSOpts: tlsOptions})}
-	mgr, err := newManager(config, o, server, tlsOptions)
+	server := &drainingServer{Server: webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, TLSOpts: tlsOptions(keeper.GetCertificate)})}
+	mgr, err := newManager(config, o, server, tlsOptions(keeper.GetCertificate))
 	if err != nil {
 		return err
 	}
@@ -95,17 +89,13 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	if err != nil {
 		return fmt.Errorf("setting up registration: %w", err)
 	}
-	live, err := client.NewWithWatch(config, client.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: install.Name,
-	})
+	cluster, err := watchCluster(mgr, o.scope)
 	if err != nil {
 		return err
 	}
-	cluster := watched.NewCluster(live, o.scope.Namespaces)
 	// Which namespaces must be closed is known only once the cluster has been read.
 	filled := func() error { return cluster.Ready(nil) }
 	err = errors.Join(
-		mgr.Add(cluster),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("admission", readyOnce(keeper.Trusted, filled, guard.Registered, server.listening)),
 		mgr.AddReadyzCheck("shutdown", server.notDraining),
@@ -130,9 +120,7 @@ func runManager(signalled context.Context, o *managerOptions) error {
 
 // runWithoutAdmission reads no certificate: its metrics are served with one that it makes up.
 func runWithoutAdmission(ctx context.Context, config *rest.Config, o *managerOptions) error {
-	mgr, err := newManager(config, o, nil, []func(*tls.Config){func(config *tls.Config) {
-		config.MinVersion, config.NextProtos = tls.VersionTLS12, []string{"http/1.1"}
-	}})
+	mgr, err := newManager(config, o, nil, tlsOptions(nil))
 	if err != nil {
 		return err
 	}
@@ -150,7 +138,7 @@ func runWithoutAdmission(ctx context.Context, config *rest.Config, o *managerOpt
 	return mgr.Start(ctx)
 }
 
-func newManager(config *rest.Config, o *managerOptions, server webhook.Server, tlsOptions []func(*tls.Config)) (manager.Manager, error) {
+func newManager(config *rest.Config, o *managerOptions, server webhook.Server, metricsTLS []func(*tls.Config)) (manager.Manager, error) {
 	scheme, err := newScheme()
 	if err != nil {
 		return nil, err
@@ -164,7 +152,7 @@ func newManager(config *rest.Config, o *managerOptions, server webhook.Server, t
 		Cache:                  registration.CacheOptions(),
 		Client:                 client.Options{FieldOwner: install.Name},
 		WebhookServer:          server,
-		Metrics:                metricsserver.Options{BindAddress: o.metricsAddress, SecureServing: true, TLSOpts: tlsOptions},
+		Metrics:                metricsserver.Options{BindAddress: o.metricsAddress, SecureServing: true, TLSOpts: metricsTLS},
 		HealthProbeBindAddress: o.probeAddress,
 		PprofBindAddress:       o.pprofAddress,
 
@@ -177,4 +165,25 @@ func newManager(config *rest.Config, o *managerOptions, server webhook.Server, t
 		RetryPeriod:             new(time.Second),
 		GracefulShutdownTimeout: new(20 * time.Second),
 	})
+}
+
+// tlsOptions without a certificate leave it to the metrics server to make one up.
+func tlsOptions(certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)) []func(*tls.Config) {
+	return []func(*tls.Config){func(config *tls.Config) {
+		config.GetCertificate, config.MinVersion = certificate, tls.VersionTLS12
+		// The API server uses HTTP/1.1 for Services anyway, and HTTP/2 costs more per request.
+		config.NextProtos = []string{"http/1.1"}
+	}}
+}
+
+// watchCluster gives the manager a set of watches, which becomes ready as one.
+func watchCluster(mgr manager.Manager, scope install.Scope) (*watched.Cluster, error) {
+	live, err := client.NewWithWatch(mgr.GetConfig(), client.Options{
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: install.Name,
+	})
+	if err != nil {
+		return nil, err
+	}
+	cluster := watched.NewCluster(live, scope.Namespaces)
+	return cluster, mgr.Add(cluster)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/podfitter/podfitter/internal/firewall"
-	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/reconcilers/enforcer"
 )
 
@@ -30,12 +29,13 @@ const (
 // nodeOptions are the flags of `podfitter node`.
 type nodeOptions struct {
 	enforcer.Options
-	kubeconfig, socket           string
+	cluster                      clusterFlags
+	socket                       string
 	probeAddress, metricsAddress string
 	log                          logOptions
 }
 
-func nodeCommands() []*cobra.Command {
+func newNodeCommand() *cobra.Command {
 	o := nodeOptions{Options: enforcer.Options{Mode: enforcer.Standard}}
 	cmd := &cobra.Command{
 		Use:   "node",
@@ -49,22 +49,22 @@ stops, unless the DaemonSet podfitter-node has been deleted or has left this nod
 			if err := errors.Join(o.validate(), o.log.setUp(cmd.ErrOrStderr())); err != nil {
 				return err
 			}
-			return runNode(cmd.Context(), &o)
+			return runNode(signals.SetupSignalHandler(), &o)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeconfigUsage)
+	o.cluster.addTo(cmd)
 	flags.StringVar(&o.NodeName, "node-name", "", "name of this node's Node")
 	flags.Var(&o.Mode, "mode", "what a pod that no policy selects may do: everything in standard, nothing in strict")
 	flags.BoolVar(&o.MatchServiceAddresses, "match-service-addresses", false, "let an egress ipBlock of one address match a Service's cluster IP")
 	flags.StringSliceVar(&o.Scope.Namespaces, "namespaces", nil, "comma-separated namespaces whose policies are enforced (default all)")
-	flags.StringVar(&o.Scope.SystemNamespace, "system-namespace", install.DefaultSystemNamespace, "podfitter's own namespace")
+	addSystemNamespaceFlag(flags, &o.Scope.SystemNamespace)
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "127.0.0.1:19781", "address of /healthz and /readyz; 0 is off")
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "127.0.0.1:19782", "address of /metrics, over HTTPS; 0 is off")
 	flags.StringVar(&o.socket, "socket", defaultNodeSocket, nodeSocketUsage)
 	o.log.addFlags(flags)
 	cmd.AddCommand(newNodeRulesCommand(), newNodeCleanupCommand())
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (o *nodeOptions) validate() error {
@@ -82,20 +82,23 @@ func (o *nodeOptions) validate() error {
 }
 
 func runNode(ctx context.Context, o *nodeOptions) error {
-	config, err := loadConfig(o.kubeconfig)
+	config, err := o.cluster.config()
+	if err != nil {
+		return err
+	}
+	scheme, err := newScheme()
 	if err != nil {
 		return err
 	}
 	mgr, err := manager.New(config, manager.Options{
+		Scheme:                 scheme,
 		HealthProbeBindAddress: o.probeAddress,
-		Metrics: metricsserver.Options{BindAddress: o.metricsAddress, SecureServing: true, TLSOpts: []func(*tls.Config){func(config *tls.Config) {
-			config.MinVersion, config.NextProtos = tls.VersionTLS12, []string{"http/1.1"}
-		}}},
+		Metrics:                metricsserver.Options{BindAddress: o.metricsAddress, SecureServing: true, TLSOpts: tlsOptions(nil)},
 	})
 	if err != nil {
 		return err
 	}
-	cluster, err := watchPolicies(mgr, o.Scope)
+	cluster, err := watchCluster(mgr, o.Scope)
 	if err != nil {
 		return err
 	}

@@ -139,7 +139,7 @@ func checkNamespace(flag, name string) error {
 
 func parseWebhookURL(raw string) (*url.URL, error) {
 	address, err := url.Parse(raw)
-	if err != nil || address.Scheme != "https" || address.Hostname() == "" || address.User != nil ||
+	if err != nil || address.Scheme != "https" || address.Hostname() == "" || address.User != nil || strings.Contains(address.Host, "%") ||
 		strings.Trim(address.Path, "/") != "" || address.RawQuery != "" || address.Fragment != "" {
 		return nil, errors.New("use the form https://HOST:PORT")
 	}

@@ -20,6 +20,7 @@ func TestBadFlagsAreExplained(t *testing.T) {
 		"--system-namespace=":                 "--system-namespace",
 		"--webhook-url=http://127.0.0.1:1":    "use the form https://HOST:PORT",
 		"--webhook-url=https://127.0.0.1:1/x": "use the form https://HOST:PORT",
+		"--webhook-url=https://[::1%25lo]:1":  "use the form https://HOST:PORT",
 		"--webhook-url=https://127.0.0.1:0":   "from 1 to 65535",
 		"--webhook-bind-address=9443":         `--webhook-bind-address "9443"`,
 		"--cert-validity=10s":                 "six times --cert-propagation-delay",

@@ -4,15 +4,11 @@ import (
 	"errors"
 
 	"github.com/spf13/pflag"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
-	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/reconcilers/policyendpoint"
-	"github.com/podfitter/podfitter/reconcilers/registration"
 )
 
 type policyOptions struct{ resolve bool }
@@ -32,30 +28,13 @@ func (o *policyOptions) setUp(mgr manager.Manager, features install.Features, sc
 	if !features.PolicyEndpoints || !o.resolve {
 		return nil
 	}
-	err := checkCRD(mgr.GetRESTMapper(), registration.Kind{
-		GroupVersionKind: metav1.GroupVersionKind(endpoints.GroupVersion.WithKind(endpoints.Kind)), Resource: "policyendpoints",
-	})
-	if err != nil {
+	kind := install.Kind{GroupVersionKind: endpoints.GroupVersion.WithKind(endpoints.Kind), Plural: "policyendpoints"}
+	if err := checkCRD(mgr.GetRESTMapper(), kind); err != nil {
 		return err
 	}
-	cluster, err := watchPolicies(mgr, scope)
+	cluster, err := watchCluster(mgr, scope)
 	if err != nil {
 		return err
 	}
 	return errors.Join(policyendpoint.Setup(mgr, cluster), mgr.AddReadyzCheck("policies", cluster.Ready))
-}
-
-// watchPolicies gives the manager watches that can follow PolicyEndpoints.
-func watchPolicies(mgr manager.Manager, scope install.Scope) (*watched.Cluster, error) {
-	if err := endpoints.AddToScheme(mgr.GetScheme()); err != nil {
-		return nil, err
-	}
-	live, err := client.NewWithWatch(mgr.GetConfig(), client.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: install.Name,
-	})
-	if err != nil {
-		return nil, err
-	}
-	cluster := watched.NewCluster(live, scope.Namespaces)
-	return cluster, mgr.Add(cluster)
 }

@@ -129,7 +129,8 @@ func (k *Kind) ValidateChange(old, updated Resource) (errs field.ErrorList) {
 		errs = append(errs, field.Invalid(selectorPath, updated.Selection(), immutable))
 	}
 	if old.Rolls() != updated.Rolls() {
-		errs = append(errs, field.Forbidden(k.StrategyPath, immutable))
+		strategy := map[bool]podfitterv1.RolloutStrategy{true: podfitterv1.RolloutWorkload, false: podfitterv1.RolloutNone}[updated.Rolls()]
+		errs = append(errs, field.Invalid(k.StrategyPath, strategy, immutable))
 	}
 	return errs
 }

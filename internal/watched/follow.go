@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfitter/podfitter/internal/rewatch"
 )
 
 // pageSize bounds how many whole objects are in memory while an API server
@@ -68,7 +70,7 @@ func Follow[T any, K comparable](cluster *Cluster, table *Table[T, K], source So
 		}
 		cluster.Go(func(ctx context.Context, ready func()) {
 			f.ready = ready
-			lister := &cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
+			lister := rewatch.Promptly(&cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch})
 			cache.NewReflectorWithOptions(lister, nil, f, cache.ReflectorOptions{
 				TypeDescription: fmt.Sprintf("%T", source.List),
 				// The default grows to a minute, and pods are admitted from these tables meanwhile.

@@ -23,6 +23,7 @@ import (
 
 	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -54,7 +55,7 @@ func Setup(mgr manager.Manager, cluster *watched.Cluster) error {
 	r.world.follow(cluster)
 
 	resolver, err := controller.NewTyped("policyendpoint", mgr, controller.TypedOptions[types.NamespacedName]{
-		Reconciler: r, MaxConcurrentReconciles: workers, ReconciliationTimeout: 2 * time.Minute,
+		Reconciler: tracing.Reconciler("policyendpoint", r), MaxConcurrentReconciles: workers, ReconciliationTimeout: 2 * time.Minute,
 		// A policy without slices protects nothing, so retries stay frequent.
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](cooldown, 10*time.Second),
 	})

@@ -23,6 +23,7 @@ import (
 
 	"github.com/podfitter/podfitter/certs/serving"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/rewatch"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/tracing"
 )
@@ -43,7 +44,7 @@ type Options struct {
 // CacheOptions limits the manager's cache to the two configurations.
 func CacheOptions() cache.Options {
 	ours := cache.ByObject{Field: fields.OneTermEqualSelector("metadata.name", install.Name)}
-	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{
+	return cache.Options{NewInformer: rewatch.NewInformer, DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{
 		&admissionv1.MutatingWebhookConfiguration{}:   ours,
 		&admissionv1.ValidatingWebhookConfiguration{}: ours,
 	}}

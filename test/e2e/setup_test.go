@@ -38,12 +38,19 @@ func (c *cluster) loadImages(t *testing.T) {
 	require.NoError(t, err)
 	certManager, err := toolcache.CertManager.Path(t.Context())
 	require.NoError(t, err)
+	oauth2Proxy, err := toolcache.OAuth2Proxy.Path(t.Context())
+	require.NoError(t, err)
+	issuer, err := toolcache.OIDCIssuer.Path(t.Context())
+	require.NoError(t, err)
 	standIns := buildStandIns(t)
 
 	c.load(t, nil, sharedImages(t, standIns))
 	c.load(t, []string{"--nodes", c.worker()}, []imageBuild{
 		{image("cloud-sql-proxy"), "testdata/images/cloud-sql-proxy.Dockerfile", proxy},
 		{image("cert-manager"), anyProgram, certManager},
+		{image("oauth2-proxy"), anyProgram, oauth2Proxy},
+		{image("oidc-issuer"), anyProgram, issuer},
+		{image("web"), anyProgram, filepath.Join(standIns, "web")},
 		{image("cloudsql"), anyProgram, filepath.Join(standIns, "cloudsql")},
 		{image("app"), anyProgram, filepath.Join(standIns, "app")},
 		{image("agent"), anyProgram, filepath.Join(standIns, "agent")},

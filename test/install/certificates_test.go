@@ -71,7 +71,7 @@ func TestRacingReplicasAgreeAndSettle(t *testing.T) {
 
 	key := r.secret(t, install.ServingSecret).Data[corev1.TLSPrivateKeyKey]
 	for _, m := range r.managers {
-		onMetrics, err := handshake(t.Context(), m.MetricsAddress, r.roots(t).PEM())
+		onMetrics, err := controlplane.Handshake(t.Context(), m.MetricsAddress, r.roots(t).PEM())
 		require.NoError(t, err)
 		assert.True(t, served.Equal(onMetrics))
 		metrics, err := m.Metrics(t.Context())
@@ -158,14 +158,14 @@ func TestARestartResumesARotation(t *testing.T) {
 
 	m.Kill()
 	require.NoError(t, m.Start(t.Context()))
-	_, err := handshake(t.Context(), m.WebhookAddress, oldRoots.PEM())
+	_, err := controlplane.Handshake(t.Context(), m.WebhookAddress, oldRoots.PEM())
 	require.NoError(t, err, "the old certificate is served until the new root has spread")
 
 	m.Kill()
 	m.Options.Args = []string{"--cert-propagation-delay=50ms"}
 	require.NoError(t, m.Start(t.Context()))
 	f.waitRetired(oldRoots)
-	served, err := handshake(t.Context(), m.WebhookAddress, f.roots(t).PEM())
+	served, err := controlplane.Handshake(t.Context(), m.WebhookAddress, f.roots(t).PEM())
 	require.NoError(t, err)
 	assert.True(t, served.Equal(certs.Decode(stored.Data).Next.Certificate()))
 }

@@ -2,12 +2,8 @@ package install_test
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"io"
-	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -22,27 +18,21 @@ import (
 
 const propagationDelay = 500 * time.Millisecond
 
-// replicas are two managers behind one address. As with a Service, taking one
-// out stops new connections to it and leaves existing ones alone.
+// replicas are two managers behind one address.
 type replicas struct {
 	fixture
+	*controlplane.Balancer
 	managers []*controlplane.Manager
-
-	mu        sync.Mutex
-	endpoints []string
 }
 
 // startReplicas launches both at once, so that they race to create everything.
 func (f fixture) startReplicas(args ...string) *replicas {
-	r := &replicas{fixture: f}
-	listener, err := new(net.ListenConfig).Listen(f.t.Context(), "tcp", "127.0.0.1:0")
+	balancer, err := f.NewBalancer(f.t.Context())
 	require.NoError(f.t, err)
-	f.t.Cleanup(func() { _ = listener.Close() })
-	go r.balance(listener)
-
+	r := &replicas{fixture: f, Balancer: balancer}
 	for range 2 {
 		r.managers = append(r.managers, f.unstarted(controlplane.ManagerOptions{
-			WebhookURL: "https://" + listener.Addr().String(),
+			WebhookURL: balancer.URL,
 			Args:       append([]string{"--leader-elect", "--shutdown-delay=1s", "--cert-propagation-delay=" + propagationDelay.String()}, args...),
 		}))
 	}
@@ -51,79 +41,27 @@ func (f fixture) startReplicas(args ...string) *replicas {
 	}
 	for _, m := range r.managers {
 		require.NoError(f.t, m.WaitReady(f.t.Context()))
-		r.setEndpoint(m, true)
+		r.SetEndpoint(m, true)
 	}
 	return r
-}
-
-func (r *replicas) setEndpoint(m *controlplane.Manager, ready bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.endpoints = slices.DeleteFunc(slices.Clone(r.endpoints), func(address string) bool { return address == m.WebhookAddress })
-	if ready {
-		r.endpoints = append(r.endpoints, m.WebhookAddress)
-	}
-}
-
-func (r *replicas) ready() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.endpoints
 }
 
 // roll replaces the replicas one at a time, adding flags.
 func (r *replicas) roll(args ...string) {
 	for _, m := range r.managers {
-		r.setEndpoint(m, false)
+		r.SetEndpoint(m, false)
 		m.Options.Args = append(m.Options.Args, args...)
 		require.NoError(r.t, m.Restart(r.t.Context()))
-		r.setEndpoint(m, true)
+		r.SetEndpoint(m, true)
 	}
-}
-
-func (r *replicas) balance(listener net.Listener) {
-	for turn := 0; ; turn++ {
-		front, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer front.Close()
-			endpoints := r.ready()
-			if len(endpoints) == 0 {
-				return
-			}
-			back, err := new(net.Dialer).DialContext(context.Background(), "tcp", endpoints[turn%len(endpoints)])
-			if err != nil {
-				return
-			}
-			go func() {
-				_, _ = io.Copy(back, front)
-				_ = back.Close()
-			}()
-			_, _ = io.Copy(front, back)
-		}()
-	}
-}
-
-// handshake returns the certificate at address, if caBundle trusts it.
-func handshake(ctx context.Context, address string, caBundle []byte) (*x509.Certificate, error) {
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(caBundle)
-	conn, err := (&tls.Dialer{Config: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	return conn.(*tls.Conn).ConnectionState().PeerCertificates[0], nil
 }
 
 // served returns the certificate that every ready replica presents, or fails.
 func (r *replicas) served(t require.TestingT) *x509.Certificate {
 	caBundle := r.mutating(t).Webhooks[0].ClientConfig.CABundle
 	var common *x509.Certificate
-	for _, address := range r.ready() {
-		certificate, err := handshake(r.t.Context(), address, caBundle)
+	for _, address := range r.Endpoints() {
+		certificate, err := controlplane.Handshake(r.t.Context(), address, caBundle)
 		require.NoError(t, err)
 		require.True(t, common == nil || common.Equal(certificate), "the replicas serve different certificates")
 		common = certificate
@@ -181,8 +119,8 @@ func (r *replicas) handshakeLate(ctx context.Context) error {
 		return err
 	}
 	time.Sleep(propagationDelay / 2)
-	for _, address := range r.ready() {
-		_, err := handshake(ctx, address, configuration.Webhooks[0].ClientConfig.CABundle)
+	for _, address := range r.Endpoints() {
+		_, err := controlplane.Handshake(ctx, address, configuration.Webhooks[0].ClientConfig.CABundle)
 		// Nothing is promised to a client that is further behind than the delay.
 		if err != nil && time.Since(began) < propagationDelay {
 			return fmt.Errorf("handshake with %s: %w", address, err)

@@ -33,6 +33,9 @@ var (
 		Name:  "cloud-sql-proxy",
 		build: goBuild{module: "cloudsqlproxy", pkg: "github.com/GoogleCloudPlatform/cloud-sql-proxy/v2"},
 	}
+	OAuth2Proxy = Tool{Name: "oauth2-proxy", build: goBuild{module: "oauth2proxy", pkg: "github.com/oauth2-proxy/oauth2-proxy/v7"}}
+	// OIDCIssuer is mockoidc.
+	OIDCIssuer = Tool{Name: "oidc-issuer", build: goBuild{module: "oauth2proxy", pkg: "./issuer"}}
 	// Cyclonus runs that suite's cases. Its pods hold CyclonusWorker and Agnhost.
 	Cyclonus       = Tool{Name: "cyclonus", build: goBuild{module: "cyclonus", pkg: "."}}
 	CyclonusWorker = Tool{Name: "cyclonus-worker", build: goBuild{module: "cyclonus", pkg: "./worker"}}
@@ -56,7 +59,7 @@ var (
 
 // All lists every tool.
 func All() []Tool {
-	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, CertManager, CloudSQLProxy, Cyclonus, CyclonusWorker, Agnhost, Helm, Kind, Linter}
+	return []Tool{Etcd, APIServer, ControllerManager, Kubectl, CertManager, CloudSQLProxy, OAuth2Proxy, OIDCIssuer, Cyclonus, CyclonusWorker, Agnhost, Helm, Kind, Linter}
 }
 
 func kubernetesTool(name string, shippedIn condaPackage) Tool {
