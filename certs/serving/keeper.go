@@ -19,12 +19,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/podfitter/podfitter/certs"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/report"
 )
 
 const (
@@ -43,7 +43,7 @@ type Keeper struct {
 	stored   *watchedSecret
 	issued   *watchedSecret // nil unless cert-manager is the source
 	elected  <-chan struct{}
-	recorder events.EventRecorder
+	recorder report.Events
 	log      logr.Logger
 	writes   flowcontrol.RateLimiter
 	wake     chan struct{}
@@ -84,7 +84,7 @@ func (k *Keeper) SetupWithManager(mgr manager.Manager) error {
 		k.issued = watchSecret(core.RESTClient(), k.options.Namespace, install.IssuedSecret, k.poke)
 	}
 	k.elected = mgr.Elected()
-	k.recorder = mgr.GetEventRecorder(install.Name)
+	k.recorder = report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: "Rotate"}
 	k.log = mgr.GetLogger().WithName("certs")
 	return mgr.Add(k)
 }
@@ -189,8 +189,7 @@ func (k *Keeper) store(ctx context.Context, read *corev1.Secret, state certs.Sta
 	if err != nil {
 		return fmt.Errorf("writing Secret %s: %w", k.stored.key, err)
 	}
-	k.recorder.Eventf(secret, nil, corev1.EventTypeNormal, "Certificate"+string(phase), "Rotate",
-		"Serving %s; trusted roots: %d", state.Serving, len(state.Roots))
+	k.recorder.Normal(secret, "Certificate"+string(phase), fmt.Sprintf("Serving %s; trusted roots: %d", state.Serving, len(state.Roots)))
 	return nil
 }
 

@@ -19,6 +19,7 @@ import (
 	cluster "github.com/podfitter/podfitter/api/cluster/v1beta1"
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 // Timeout bounds a request, so that a silent hub does not hold up work on the member.
@@ -83,7 +84,7 @@ func Release(ctx context.Context, hub client.Client, work client.Object, annotat
 		metav1.SetMetaDataAnnotation(&marks, name, "true")
 		released.SetAnnotations(marks.Annotations)
 	}
-	if err := hub.Patch(ctx, released, client.MergeFromWithOptions(work, client.MergeFromWithOptimisticLock{})); err != nil && !Absent(err) {
+	if err := hub.Patch(ctx, released, write.Since(work)); err != nil && !Absent(err) {
 		return fmt.Errorf("removing the finalizer from Work %s/%s: %w", work.GetNamespace(), work.GetName(), err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	"github.com/podfitter/podfitter/internal/report"
 )
 
 const (
@@ -37,9 +38,9 @@ func Diff(hub, member *unstructured.Unstructured) ([]placement.Difference, error
 			if hidden {
 				return Redacted
 			}
-			return Shorten(fmt.Sprint(value), maxValueBytes)
+			return report.Shorten(fmt.Sprint(value), maxValueBytes)
 		}
-		difference := placement.Difference{Path: Shorten(operation.Path, maxValueBytes)}
+		difference := placement.Difference{Path: report.Shorten(operation.Path, maxValueBytes)}
 		if operation.Type != jsondiff.OperationAdd {
 			difference.ValueInHub = show(operation.OldValue)
 		}
@@ -56,15 +57,6 @@ func keepNumbers(encoded []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.UseNumber()
 	return decoder.Decode(into)
-}
-
-// Shorten cuts a text to at most limit bytes of valid UTF-8.
-func Shorten(text string, limit int) string {
-	const ellipsis = "..."
-	if len(text) <= limit {
-		return strings.ToValidUTF8(text, "")
-	}
-	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }
 
 // comparedPart is an object without the fields that comparison ignores. The spec hash is

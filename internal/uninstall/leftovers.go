@@ -19,6 +19,7 @@ import (
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 func (u *Uninstaller) deleteObjects(ctx context.Context) (found int, failures error) {
@@ -71,7 +72,7 @@ func (u *Uninstaller) clearFinalizers(ctx context.Context) (found int, failures 
 
 	for _, resource := range resources.Items {
 		resource.SetGroupVersionKind(cloudsqlv1.GroupVersion.WithKind(cloudsqlv1.Kind))
-		patch := client.MergeFromWithOptions(resource.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		patch := write.Since(resource.DeepCopy())
 		if !controllerutil.RemoveFinalizer(&resource, cloudsqlv1.Finalizer) {
 			continue
 		}

@@ -16,7 +16,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -24,6 +23,7 @@ import (
 	"github.com/podfitter/podfitter/certs"
 	"github.com/podfitter/podfitter/internal/elastic"
 	"github.com/podfitter/podfitter/internal/elasticagent"
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -39,7 +39,7 @@ type Reconciler struct {
 	Options
 	tables
 	client client.Client
-	events events.EventRecorder
+	events report.Events
 	waker  *watched.Waker[reconcile.Request]
 
 	readers readers

@@ -15,6 +15,7 @@ import (
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 )
@@ -40,7 +41,7 @@ type Options struct {
 // Setup adds the reconciler to the manager.
 func Setup(mgr manager.Manager, o Options) error {
 	r := &Reconciler{
-		Options: o, tables: followTables(o.Cluster), client: o.Cluster.Client, events: mgr.GetEventRecorder(install.Name),
+		Options: o, tables: followTables(o.Cluster), client: o.Cluster.Client, events: report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: "Reconcile"},
 		memories: map[types.NamespacedName]*memory{}, reviews: cache.NewExpiring(),
 	}
 	r.waker = &watched.Waker[reconcile.Request]{Cluster: o.Cluster, All: func() (all []reconcile.Request) {

@@ -12,7 +12,6 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -21,7 +20,8 @@ import (
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/certs"
 	"github.com/podfitter/podfitter/internal/elastic"
-	"github.com/podfitter/podfitter/internal/rollout"
+	"github.com/podfitter/podfitter/internal/report"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 // findings is what a pass has to say. What it did not get to is nil.
@@ -92,11 +92,7 @@ func (f findings) statusFrom(previous *agentv1.AgentStatus, generation int64, po
 	}
 
 	set := func(kind string, holds bool, reason, message string) {
-		condition := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: rollout.Note(message), ObservedGeneration: generation}
-		if holds {
-			condition.Status = metav1.ConditionTrue
-		}
-		meta.SetStatusCondition(&status.Conditions, condition)
+		meta.SetStatusCondition(&status.Conditions, report.Condition(kind, holds, reason, message, generation, report.MaxNoteBytes))
 	}
 	tally := fmt.Sprintf("%d of %d pods are ready, and %d up to date", c.ready, c.desired, c.updated)
 	switch {
@@ -178,7 +174,7 @@ func (p *pass) report(ctx context.Context) error {
 		return err
 	}
 	stored := &metav1.PartialObjectMetadata{TypeMeta: p.agent.TypeMeta, ObjectMeta: metav1.ObjectMeta{Namespace: p.agent.Namespace, Name: p.agent.Name}}
-	if err := p.client.Status().Patch(ctx, stored, client.RawPatch(types.JSONPatchType, patch)); apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+	if err := p.client.Status().Patch(ctx, stored, client.RawPatch(types.JSONPatchType, patch)); write.Overtaken(err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("writing the status: %w", err)
@@ -215,7 +211,7 @@ func (p *pass) announce(before, after *agentv1.AgentStatus) {
 		}
 		// That a new Agent is in order is no news.
 		if earlier != nil || !holds || kind == corev1.EventTypeWarning {
-			p.events.Eventf(p.agent.Agent, nil, kind, condition.Reason, "Reconcile", "%s", condition.Message)
+			p.events.Raise(p.agent.Agent, nil, kind, condition.Reason, condition.Message)
 		}
 	}
 }

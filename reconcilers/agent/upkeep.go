@@ -12,6 +12,7 @@ import (
 
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/elasticagent"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 // upkeep follows a pass that stopped short of the workload. Certificates expire whether or
@@ -104,7 +105,7 @@ func (p *pass) restamp(ctx context.Context, running client.Object) error {
 	if templateOf(stamped).Annotations[confighash.StampAnnotation] == templateOf(running).Annotations[confighash.StampAnnotation] {
 		return nil
 	}
-	if err := p.client.Patch(ctx, stamped, client.MergeFromWithOptions(running, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := p.client.Patch(ctx, stamped, write.Since(running)); err != nil {
 		return fmt.Errorf("rolling %s: %w", running.GetName(), err)
 	}
 	return nil

@@ -8,12 +8,10 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -23,11 +21,13 @@ import (
 
 	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/internal/workload"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 // closingDelay is about how long a namespace takes to be closed, so a new resource usually needs one status.
@@ -42,12 +42,12 @@ type Reconciler struct {
 	Guard   sidecar.Guard
 	Board   *rollout.Board
 
-	events events.EventRecorder
+	events report.Events
 }
 
 // SetupWithManager adds the reconciler to the manager.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
-	r.events = mgr.GetEventRecorder(install.Name)
+	r.events = report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: "Reconcile"}
 	waker := &watched.Waker[request]{Cluster: r.Cluster, All: func() (all []request) {
 		for _, namespace := range r.Catalog.Namespaces() {
 			all = append(all, requests(r.Catalog.List(namespace)...)...)
@@ -107,7 +107,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request request) (reconcile.
 	}
 	err := r.reconcile(ctx, plan)
 	// A newer version of the resource is on its way to the catalog, and will bring it back here.
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	if write.Overtaken(err) {
 		err = nil
 	}
 	if err != nil {
@@ -141,14 +141,10 @@ func (r *Reconciler) reconcile(ctx context.Context, plan *sidecar.Plan) error {
 	return r.writeStatus(ctx, resource, statusFor(plan, findings, circumstances{served: served, closed: r.Guard.Closed(resource.GetNamespace())}))
 }
 
-func changesTo(resource client.Object) client.Patch {
-	return client.MergeFromWithOptions(resource, client.MergeFromWithOptimisticLock{})
-}
-
 func (r *Reconciler) changeFinalizer(ctx context.Context, plan *sidecar.Plan, change func(client.Object, string) bool) (sidecar.Resource, error) {
 	updated := plan.Resource.DeepCopyObject().(sidecar.Resource)
 	change(updated, plan.Kind.Finalizer)
-	if err := r.Cluster.Client.Patch(ctx, updated, changesTo(plan.Resource)); err != nil {
+	if err := r.Cluster.Client.Patch(ctx, updated, write.Since(plan.Resource)); err != nil {
 		return nil, fmt.Errorf("changing the finalizer: %w", err)
 	}
 	return updated, nil
@@ -172,14 +168,14 @@ func (r *Reconciler) writeStatus(ctx context.Context, resource sidecar.Resource,
 	if equality.Semantic.DeepEqual(*resource.ProxyStatus(), status) || equality.Semantic.DeepEqual(*resource.ProxyStatus(), reduced) {
 		return nil
 	}
-	write := func(status podfitterv1.ProxyStatus) error {
+	store := func(status podfitterv1.ProxyStatus) error {
 		updated := resource.DeepCopyObject().(sidecar.Resource)
 		status.DeepCopyInto(updated.ProxyStatus())
-		return r.Cluster.Client.Status().Patch(ctx, updated, changesTo(resource))
+		return r.Cluster.Client.Status().Patch(ctx, updated, write.Since(resource))
 	}
-	err := write(status)
+	err := store(status)
 	if apierrors.IsInvalid(err) {
-		err = write(reduced)
+		err = store(reduced)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the status: %w", err)
@@ -194,6 +190,6 @@ func (r *Reconciler) announce(resource sidecar.Resource, condition *metav1.Condi
 	earlier := meta.FindStatusCondition(resource.ProxyStatus().Conditions, podfitterv1.ConditionUpToDate)
 	passing := condition.Reason == podfitterv1.ReasonWorkloadNeedsUpdate || condition.Reason == podfitterv1.ReasonRegistrationPending
 	if condition.Status == metav1.ConditionFalse && !passing && (earlier == nil || earlier.Reason != condition.Reason) {
-		r.events.Eventf(resource, nil, corev1.EventTypeWarning, condition.Reason, "Reconcile", "%s", condition.Message)
+		r.events.Warning(resource, condition.Reason, condition.Message)
 	}
 }

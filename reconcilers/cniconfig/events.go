@@ -14,6 +14,7 @@ import (
 
 	"github.com/podfitter/podfitter/internal/ec2api"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/report"
 )
 
 // These reasons are those of EKS's controller, which alerts may match.
@@ -46,6 +47,6 @@ func (r *reconciler) publish(ctx context.Context, object *corev1.ObjectReference
 	return client.IgnoreAlreadyExists(r.Client.Create(ctx, &eventsv1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(object.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%x", install.Name, digest[:12])},
 		EventTime:  metav1.NowMicro(), ReportingController: install.Name, ReportingInstance: install.Name,
-		Regarding: *object, Type: eventType, Action: eventAction, Reason: n.reason, Note: n.note,
+		Regarding: *object, Type: eventType, Action: eventAction, Reason: n.reason, Note: report.Shorten(n.note, report.MaxNoteBytes),
 	}))
 }

@@ -133,5 +133,5 @@ func (r *reconciler) fail(h *host, trouble notice) {
 }
 
 func (r *reconciler) warn(object *corev1.ObjectReference, n notice) {
-	r.recorder.Eventf(object, nil, corev1.EventTypeWarning, n.reason, eventAction, "%s", n.note)
+	r.recorder.Warning(object, n.reason, n.note)
 }

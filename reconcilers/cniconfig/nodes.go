@@ -107,7 +107,7 @@ func (r *reconciler) patchNode(ctx context.Context, n *node, want advert) error 
 		return client.IgnoreNotFound(fmt.Errorf("patching the node's status: %w", err))
 	}
 	if n.capacity == noCapacity && want.capacity != noCapacity {
-		r.recorder.Eventf(n.reference(), nil, corev1.EventTypeNormal, reasonManaged, eventAction, "podfitter %s manages this node's pod addresses.", r.Version)
+		r.recorder.Normal(n.reference(), reasonManaged, "podfitter "+r.Version+" manages this node's pod addresses.")
 	}
 	return nil
 }

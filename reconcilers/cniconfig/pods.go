@@ -12,13 +12,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfitter/podfitter/internal/ippool"
 	"github.com/podfitter/podfitter/internal/vpccni"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 // progress is what has been done for a pod that shows no address yet.
@@ -51,9 +51,9 @@ func (r *reconciler) servePods(ctx context.Context, name string) (again time.Tim
 		r.mu.Lock()
 		switch {
 		case err == nil:
-			r.recorder.Eventf(g.pod.reference(), nil, corev1.EventTypeNormal, reasonAllocated, eventAction, "Allocated %s", g.address)
+			r.recorder.Normal(g.pod.reference(), reasonAllocated, fmt.Sprint("Allocated ", g.address))
 			fallthrough
-		case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+		case write.Overtaken(err):
 			// The watch brings what has become of the pod.
 			h.progress[g.pod.UID] = progress{patched: g.pod.version}
 		default:
@@ -113,7 +113,7 @@ func (r *reconciler) tell(h *host, p *pod, cause notice) {
 		regarding, related = related, regarding
 	}
 	// The cause is the action, since the recorder folds events that differ only in their note.
-	r.recorder.Eventf(regarding, related, corev1.EventTypeWarning, reasonWaiting, cause.reason, "Pod %.63s/%.100s has no address yet: %s", p.namespace, p.name, cause.note)
+	r.recorder.For(cause.reason).Raise(regarding, related, corev1.EventTypeWarning, reasonWaiting, fmt.Sprintf("Pod %s/%s has no address yet: %s", p.namespace, p.name, cause.note))
 }
 
 // annotate holds only for the pod as it was seen: not for a namesake, nor over an address that it has got since.

@@ -15,7 +15,6 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,6 +25,7 @@ import (
 
 	"github.com/podfitter/podfitter/internal/ec2api"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/vpccni"
 	"github.com/podfitter/podfitter/internal/watched"
@@ -47,7 +47,7 @@ type Options struct {
 type reconciler struct {
 	Options
 	log      logr.Logger
-	recorder events.EventRecorder
+	recorder report.Events
 	config   *vpccni.Config
 	nodes    *watched.Table[node, string]
 
@@ -67,7 +67,7 @@ func Setup(mgr manager.Manager, o Options) error {
 	// These tables are first listed on winning the election, so a new leader sees all that the last one wrote.
 	cluster := watched.NewCluster(o.Client, nil)
 	r := &reconciler{
-		Options: o, log: mgr.GetLogger().WithName("cni-config"), recorder: mgr.GetEventRecorder(install.Name),
+		Options: o, log: mgr.GetLogger().WithName("cni-config"), recorder: report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: eventAction},
 		config: vpccni.Follow(cluster), nodes: watched.NewTable((*node).instanceKeys),
 		podsOn: map[string]map[types.UID]*pod{}, hosts: map[string]*host{}, written: map[string]written{},
 	}

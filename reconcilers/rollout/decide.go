@@ -43,7 +43,7 @@ type decision struct {
 	wake time.Time
 }
 
-func report(reason rollout.Reason, message string) decision {
+func standing(reason rollout.Reason, message string) decision {
 	return decision{verdict: rollout.Verdict{Reason: reason, Message: message}}
 }
 
@@ -82,7 +82,7 @@ func (s situation) decide() decision {
 	case s.obstacle.Reason != "":
 		return decision{verdict: s.obstacle}
 	case s.policy.Mode == Report:
-		return report(rollout.WouldRoll, "podfitter would replace the pods, but runs with --rollouts=report")
+		return standing(rollout.WouldRoll, "podfitter would replace the pods, but runs with --rollouts=report")
 	case len(due) == 0:
 		return s.evictBroken(broken, last)
 	}
@@ -91,7 +91,7 @@ func (s situation) decide() decision {
 	// Writing a removed trigger again would start a loop with whatever removed it.
 	switch removed := last.target() == s.target && last.removedFrom(s.Workload); {
 	case removed && s.memory.trial.failed():
-		d = report(rollout.RolloutUndone, "the rollout was undone before any new pod was ready, so the old ones stay; fix the cause, or restart the workload")
+		d = standing(rollout.RolloutUndone, "the rollout was undone before any new pod was ready, so the old ones stay; fix the cause, or restart the workload")
 	case removed || s.pinned || s.Method == workload.ByEviction:
 		d = s.evictInTurn(due)
 	default:
@@ -125,19 +125,19 @@ func (s situation) brokenPods() []stalePod {
 func (s situation) leaveAlone() decision {
 	switch {
 	case s.Method == workload.Never:
-		return report(rollout.NotRecreated, "nothing is known to recreate the pod, so recreate it yourself")
+		return standing(rollout.NotRecreated, "nothing is known to recreate the pod, so recreate it yourself")
 	case s.Method == workload.RunToCompletion:
-		return report(rollout.JobRunning, "a running Job is not interrupted; its next pods will be up to date")
+		return standing(rollout.JobRunning, "a running Job is not interrupted; its next pods will be up to date")
 	case s.Method == workload.OnDelete:
-		return report(rollout.OnDelete, "the update strategy is OnDelete, so delete the pods when it suits you")
+		return standing(rollout.OnDelete, "the update strategy is OnDelete, so delete the pods when it suits you")
 	case s.Paused:
-		return report(rollout.Paused, "the workload is paused; it rolls when you resume it")
+		return standing(rollout.Paused, "the workload is paused; it rolls when you resume it")
 	case slices.ContainsFunc(s.stale, func(pod stalePod) bool { return pod.Superseded && !pod.Held }):
-		return report(rollout.RollingOut, "the workload is replacing its pods")
+		return standing(rollout.RollingOut, "the workload is replacing its pods")
 	case slices.ContainsFunc(s.stale, func(pod stalePod) bool { return pod.Held }):
-		return report(rollout.Partitioned, "the StatefulSet's partition holds the pods back; they roll when you lower it")
+		return standing(rollout.Partitioned, "the StatefulSet's partition holds the pods back; they roll when you lower it")
 	}
-	return report(rollout.RolloutDisabled, "rolloutStrategy is None, so restart the workload when it suits you")
+	return standing(rollout.RolloutDisabled, "rolloutStrategy is None, so restart the workload when it suits you")
 }
 
 func (s situation) roll(due []stalePod, last record) decision {
@@ -160,7 +160,7 @@ func (s situation) roll(due []stalePod, last record) decision {
 	if end := last.notBefore(); s.now.Before(end) {
 		return wait(end, rollout.BackingOff, "the workload has rolled often; the next rollout starts at "+end.UTC().Format(time.RFC3339))
 	}
-	d := report(rollout.RollingOut, "the workload is replacing its pods")
+	d := standing(rollout.RollingOut, "the workload is replacing its pods")
 	d.action, d.pod, d.record = trigger, oldest.Pod, last.next(s.target, s.Trigger, tries, s.now)
 	if earlier, undone := s.triggerBeforeChange(); undone {
 		d.record.Trigger = earlier
@@ -183,7 +183,7 @@ func (s situation) triggerBeforeChange() (string, bool) {
 }
 
 func exhausted() decision {
-	return report(rollout.AttemptsExhausted, fmt.Sprintf(
+	return standing(rollout.AttemptsExhausted, fmt.Sprintf(
 		"the new pods were stale too, %d times in a row; check that podfitter's webhook is called and that no other undoes its changes", maxTries))
 }
 
@@ -231,5 +231,5 @@ func (s situation) stalled(reason rollout.Reason, message string) decision {
 	if end := since.Add(s.policy.StuckAfter); s.now.Before(end) {
 		return wait(end, reason, message)
 	}
-	return report(reason, message)
+	return standing(reason, message)
 }

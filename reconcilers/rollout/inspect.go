@@ -26,7 +26,7 @@ func (o Options) Inspect(unit *workload.Unit) Inspection {
 	a, now := assessor{scope: o.Scope, catalog: o.Catalog, guard: o.Guard, stamper: o.Stamper}.assess(unit), time.Now()
 	d := situation{a, memory{}, o.Policy, now}.decide()
 	if d.action == trigger || d.action == note && len(a.stale) > 0 {
-		d = report(rollout.RolloutPending, "podfitter has yet to start the rollout")
+		d = standing(rollout.RolloutPending, "podfitter has yet to start the rollout")
 	}
 	inspection := Inspection{Causes: a.causes, Changed: a.changed, Problems: a.problems, Verdict: d.verdict}
 	if layout, refusal := o.Catalog.Next(unit); refusal == nil && unit.Template != nil && len(unit.Template.Spec.Containers) > 0 {

@@ -15,13 +15,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/workload"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 const (
@@ -36,7 +37,7 @@ type Reconciler struct {
 	assessor
 	policy Policy
 	client client.Client
-	events events.EventRecorder
+	events report.Events
 	index  *workload.Index
 	board  *rollout.Board
 	slots  *slots
@@ -123,7 +124,7 @@ func (r *Reconciler) writeBaselines(ctx context.Context, a *assessment, m *memor
 	m.stampedPods = nil
 	for _, b := range a.baselines {
 		if stamped[b.pod.UID] != b.pod.ResourceVersion {
-			if _, err := r.writeStamp(ctx, b); err != nil && !outdated(err) {
+			if _, err := r.writeStamp(ctx, b); err != nil && !write.Overtaken(err) {
 				errs = errors.Join(errs, fmt.Errorf("writing a baseline on pod %s: %w", b.pod.Name, err))
 				continue
 			}
@@ -135,9 +136,6 @@ func (r *Reconciler) writeBaselines(ctx context.Context, a *assessment, m *memor
 	}
 	return errs
 }
-
-// outdated errors mean that the object has moved on, so another look at it is already on its way.
-func outdated(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
 
 // act decides and carries out the next step. It returns the decision as it turned out.
 func (r *Reconciler) act(ctx context.Context, key workload.Key, m *memory, s situation) (decision, error) {
@@ -166,7 +164,7 @@ func (r *Reconciler) act(ctx context.Context, key workload.Key, m *memory, s sit
 	}
 	r.slots.release(key)
 	switch {
-	case err == nil || outdated(err):
+	case err == nil || write.Overtaken(err):
 		return wait(s.now.Add(lagRetry), rollout.RolloutPending, "waiting for changes to stop"), nil
 	case d.action == evict && apierrors.IsTooManyRequests(err):
 		d = s.stalled(rollout.EvictionBlocked, "a disruption budget does not allow pod "+d.pod.Name+" to be evicted yet")
@@ -183,7 +181,7 @@ func (r *Reconciler) store(ctx context.Context, m *memory, s situation, d decisi
 	}
 	if err == nil {
 		m.record = d.record
-	} else if d.action == note && outdated(err) {
+	} else if d.action == note && write.Overtaken(err) {
 		return nil
 	}
 	return err
@@ -198,8 +196,7 @@ func (r *Reconciler) replace(ctx context.Context, m *memory, s situation, d deci
 		m.evictions.add(s.target, d.pod, s.now)
 		podsEvicted.Inc()
 		log.FromContext(ctx).Info("Evicted a stale pod", "pod", d.pod.Name, "cause", s.summary())
-		r.events.Eventf(s.Reference(), d.pod.Reference(), corev1.EventTypeNormal, "Evicted", "Evict", "%s",
-			rollout.Note("Evicted pod "+d.pod.Name+": "+s.summary()))
+		r.events.For("Evict").Raise(s.Reference(), d.pod.Reference(), corev1.EventTypeNormal, "Evicted", "Evicted pod "+d.pod.Name+": "+s.summary())
 		return nil
 	}
 	if err := r.store(ctx, m, s, d); err != nil {
@@ -207,7 +204,7 @@ func (r *Reconciler) replace(ctx context.Context, m *memory, s situation, d deci
 	}
 	rolloutsStarted.Inc()
 	log.FromContext(ctx).Info("Started a rollout", "cause", s.summary())
-	r.announce(s.assessment, corev1.EventTypeNormal, "RolloutStarted", "Rolling out: "+s.summary())
+	r.events.Normal(s.Reference(), "RolloutStarted", "Rolling out: "+s.summary())
 	return nil
 }
 
@@ -230,18 +227,14 @@ func (r *Reconciler) publish(key workload.Key, a *assessment, m *memory, verdict
 		}
 		if m.announcedVerdict != text {
 			m.announcedVerdict = text
-			r.announce(a, corev1.EventTypeWarning, string(verdict.Reason), text)
+			r.events.Warning(a.Reference(), string(verdict.Reason), text)
 		}
 	} else if verdict.Reason == "" {
 		m.announcedVerdict = ""
 	}
 	if problems := strings.Join(a.problems, "; "); problems != m.announcedProblems {
 		if m.announcedProblems = problems; problems != "" {
-			r.announce(a, corev1.EventTypeWarning, "InvalidAnnotation", problems)
+			r.events.Warning(a.Reference(), "InvalidAnnotation", problems)
 		}
 	}
-}
-
-func (r *Reconciler) announce(a *assessment, eventType, reason, text string) {
-	r.events.Eventf(a.Reference(), nil, eventType, reason, "Rollout", "%s", rollout.Note(text))
 }

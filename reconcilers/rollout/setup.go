@@ -11,6 +11,7 @@ import (
 
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/install"
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/tracing"
@@ -38,7 +39,7 @@ type Options struct {
 func Setup(mgr manager.Manager, o Options) error {
 	r := &Reconciler{
 		assessor: assessor{scope: o.Scope, catalog: o.Catalog, guard: o.Guard, stamper: o.Stamper},
-		policy:   o.Policy, client: o.Cluster.Client, events: mgr.GetEventRecorder(install.Name),
+		policy:   o.Policy, client: o.Cluster.Client, events: report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: "Rollout"},
 		index: o.Index, board: o.Board, memories: map[workload.Key]*memory{},
 	}
 	waker := &watched.Waker[workload.Key]{Cluster: o.Cluster, All: r.index.Units}

@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/podfitter/podfitter/internal/hub"
 	"github.com/podfitter/podfitter/internal/manifest"
 	"github.com/podfitter/podfitter/internal/placed"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 // maxManifests keeps the record of a Work within what etcd stores.
@@ -161,7 +161,7 @@ func (p *pass) addFinalizer(ctx context.Context) error {
 	after := before.DeepCopy()
 	controllerutil.AddFinalizer(after, placement.Finalizer)
 	delete(after.Annotations, placement.ReleasedAnnotation)
-	if err := p.hub.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := p.hub.Patch(ctx, after, write.Since(before)); err != nil {
 		return fmt.Errorf("adding the finalizer: %w", err)
 	}
 	p.work = newHubWork(after, p.work)

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
-	"github.com/podfitter/podfitter/internal/manifest"
+	"github.com/podfitter/podfitter/internal/report"
 )
 
 const (
@@ -21,11 +21,7 @@ const (
 // The functions here leave every time unset. See stampTimes.
 
 func condition(kind string, ok bool, reason, message string, generation int64) metav1.Condition {
-	status := metav1.ConditionFalse
-	if ok {
-		status = metav1.ConditionTrue
-	}
-	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: manifest.Shorten(message, maxMessageBytes), ObservedGeneration: generation}
+	return report.Condition(kind, ok, reason, message, generation, maxMessageBytes)
 }
 
 func isAppliedAt(generation int64) func(metav1.Condition) bool {

@@ -35,7 +35,7 @@ func TestAdmission(t *testing.T) {
 	sample, err := controlplane.ReadManifest("../../config/samples/agent/fleet.yaml")
 	require.NoError(t, err)
 	for _, object := range sample {
-		object.SetNamespace(s.namespace)
+		object.SetNamespace(s.NS)
 		assert.NoError(t, user.Create(t.Context(), object, client.DryRunAll))
 	}
 	assert.Len(t, warned, 1, "the sample draws no warning")
@@ -44,7 +44,7 @@ func TestAdmission(t *testing.T) {
 	s.apply("logs", standalone+fmt.Sprintf(claims, "1Gi"))
 	s.ready("logs")
 	change := func(spec string, annotations ...string) error {
-		return cluster.Apply(t.Context(), s.namespace, s.manifest("logs", spec, annotations...))
+		return cluster.Apply(t.Context(), s.NS, s.manifest("logs", spec, annotations...))
 	}
 	assert.ErrorContains(t, change(standalone+fmt.Sprintf(claims, "2Gi")), "volumeClaimTemplates")
 	assert.ErrorContains(t, change("version: 9.4.0\n"+deployment), agentv1.AllowDowngradeAnnotation)

@@ -30,7 +30,7 @@ func BenchmarkConverge(b *testing.B) {
 		elastic := s.startStack(version)
 		s.apply("fleet", server+enrolled+shipping+deployment)
 		s.ready("fleet")
-		changes, err := cluster.Client.Watch(b.Context(), &agentv1.AgentList{}, client.InNamespace(s.namespace))
+		changes, err := cluster.Client.Watch(b.Context(), &agentv1.AgentList{}, client.InNamespace(s.NS))
 		require.NoError(b, err)
 		var creating errgroup.Group
 		creating.SetLimit(4)

@@ -40,7 +40,7 @@ func (a authority) issue(t testing.TB, hosts ...string) map[string]string {
 func (s *scene) keyPair(secret string) *certs.KeyPair {
 	data := s.secret(secret)
 	pair, err := certs.ParseKeyPair([]byte(data["tls.crt"]), []byte(data["tls.key"]))
-	assert.NoError(s.t, err, secret)
+	assert.NoError(s.T, err, secret)
 	return pair
 }
 
@@ -52,10 +52,10 @@ func (s *scene) roots(secret string) certs.Bundle {
 
 // awaitSigner waits for the Agent fleet to end a rotation to the given roots.
 func (s *scene) awaitSigner(roots certs.Bundle) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.True(c, roots.Equal(s.roots("fleet-agent-http-certs-public"))) })
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) { assert.True(c, roots.Equal(s.roots("fleet-agent-http-certs-public"))) })
 	s.await("fleet", agentv1.ConditionCertificatesSteady, string(certs.Steady))
-	assert.NoError(s.t, roots.Verify(s.serving(), time.Now()))
+	assert.NoError(s.T, roots.Verify(s.serving(), time.Now()))
 }
 
 func TestTheCertificateFollowsTheServiceAndGoesWithTLS(t *testing.T) {
@@ -63,17 +63,17 @@ func TestTheCertificateFollowsTheServiceAndGoesWithTLS(t *testing.T) {
 	const balanced = server + deployment + "http:\n  service: {spec: {type: LoadBalancer}}\n"
 	s.apply("fleet", balanced+"  tls: {selfSignedCertificate: {subjectAltNames: [{dns: Fleet.Example.com, ip: '2001:DB8::0001'}]}}")
 	pod := s.pod("fleet")
-	host := "fleet-agent-http." + s.namespace
+	host := "fleet-agent-http." + s.NS
 	own := []string{host + ".agent.local", "fleet-agent-http", host, host + ".svc", "*." + host + ".svc"}
 	assert.ElementsMatch(t, append(own, "fleet.example.com", "2001:db8::1"), s.serving().Hosts())
 	roots := s.roots("fleet-agent-http-certs-public")
 	assert.NotContains(t, s.secret("fleet-agent-http-certs-public"), "tls.key")
 
-	service := &corev1.Service{ObjectMeta: s.named("fleet-agent-http")}
+	service := &corev1.Service{ObjectMeta: s.Named("fleet-agent-http")}
 	require.NoError(t, cluster.Client.Status().Patch(t.Context(), service,
 		client.RawPatch("application/merge-patch+json", []byte(`{"status":{"loadBalancer":{"ingress":[{"ip":"192.0.2.1"}]}}}`))))
 	s.apply("fleet", balanced)
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.ElementsMatch(c, append(own, "192.0.2.1"), s.serving().Hosts())
 	})
 	s.pod("fleet", pod)
@@ -121,9 +121,9 @@ func TestACertManagerIssuer(t *testing.T) {
 	s.apply("fleet", server+deployment, agentv1.IssuerAnnotation, "issuer/company")
 	s.held("fleet", agentv1.ReasonNoCertificate, "waiting for cert-manager")
 	s.putSecret("company", map[string]string{"tls.crt": issuing.files["ca.crt"], "tls.key": issuing.files["ca.key"]})
-	issuer := &certmanagerv1.Issuer{ObjectMeta: s.named("company")}
+	issuer := &certmanagerv1.Issuer{ObjectMeta: s.Named("company")}
 	issuer.Spec.CA = &certmanagerv1.CAIssuer{SecretName: "company"}
-	s.create(issuer)
+	s.Create(issuer)
 	s.awaitSigner(issuing.roots())
 	assert.True(t, s.serving().Equal(s.keyPair("fleet-agent-http-certs-issued")))
 	s.ready("fleet")

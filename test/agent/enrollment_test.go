@@ -42,7 +42,7 @@ func TestAFleetEnrollsThroughAnExternalKibana(t *testing.T) {
 	reference["ca.crt"] += newAuthority(t).files["ca.key"]
 	s.putSecret("elasticsearch", reference)
 
-	tenant.apply("nodes", inFleet+enrolled+"daemonSet: {}\nfleetServerRef: {name: fleet, namespace: "+s.namespace+"}")
+	tenant.apply("nodes", inFleet+enrolled+"daemonSet: {}\nfleetServerRef: {name: fleet, namespace: "+s.NS+"}")
 	assert.Equal(t, agentv1.Pending, tenant.held("nodes", agentv1.ReasonReferencePending, "there is no Agent").Status.FleetServerAssociationStatus)
 	s.apply("fleet", server+enrolled+shipping+deployment)
 
@@ -53,7 +53,7 @@ func TestAFleetEnrollsThroughAnExternalKibana(t *testing.T) {
 	assert.Equal(t, []string{nodeEnv["FLEET_ENROLLMENT_TOKEN"]}, enrollment, "the policy's token is reused")
 	assert.Equal(t, []string{serverEnv["FLEET_SERVER_SERVICE_TOKEN"]}, service)
 	assert.NotContains(t, serverEnv, "FLEET_SERVER_ELASTICSEARCH_PASSWORD")
-	assert.Equal(t, "https://fleet-agent-http."+s.namespace+".svc:8220", nodeEnv["FLEET_URL"])
+	assert.Equal(t, "https://fleet-agent-http."+s.NS+".svc:8220", nodeEnv["FLEET_URL"])
 	assert.NotEmpty(t, tenant.ready("nodes").Annotations[agentv1.TokenAnnotation])
 
 	assert.Equal(t, map[string]string{"ca.crt": root}, tenant.secret("nodes-agent-es-ca"))
@@ -121,7 +121,7 @@ func TestBrokenReferencesSayWhatToDo(t *testing.T) {
 	s.apply("named", standalone+deployment+"elasticsearchRefs: [{name: quickstart}]")
 	status := s.held("named", agentv1.ReasonReferenceFailed, "needs ECK", "set secretName").Status
 	assert.Equal(t, agentv1.Red, status.Health)
-	assert.Equal(t, agentv1.Failed, status.ElasticsearchAssociationsStatus[s.namespace+"/quickstart"])
+	assert.Equal(t, agentv1.Failed, status.ElasticsearchAssociationsStatus[s.NS+"/quickstart"])
 
 	s.apply("logs", standalone+shipping+deployment)
 	s.held("logs", agentv1.ReasonReferencePending, "Secret elasticsearch does not exist")
@@ -157,7 +157,7 @@ func TestAHangingKibanaDelaysOnlyItsOwnAgents(t *testing.T) {
 		s.apply(fmt.Sprint("waiting-", i), fmt.Sprintf("%s%spolicyID: policy\nkibanaRef: {secretName: kibana-%d}", inFleet, deployment, i))
 	}
 	s.apply("running", inFleet+enrolled+deployment+"image: changed")
-	s.eventually(func(c *assert.CollectT) { assert.GreaterOrEqual(c, len(hanging.Calls("/hanging-")), waiting) })
+	s.Eventually(func(c *assert.CollectT) { assert.GreaterOrEqual(c, len(hanging.Calls("/hanging-")), waiting) })
 
 	other := s.neighbour()
 	other.startStack(version)

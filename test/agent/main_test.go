@@ -77,15 +77,15 @@ func inParallel(t *testing.T) *scene {
 func alone(tb testing.TB) *scene {
 	tb.Helper()
 	needCluster(tb)
-	return &scene{tb, cluster.Namespace(tb)}
+	return &scene{cluster.NewScene(tb)}
 }
 
 // restartWith changes podfitter's flags until the test ends.
 func (s *scene) restartWith(args ...string) {
-	s.t.Cleanup(func() {
+	s.T.Cleanup(func() {
 		manager.Options.Args = usualArgs
-		require.NoError(s.t, manager.Restart(context.Background()))
+		require.NoError(s.T, manager.Restart(context.Background()))
 	})
 	manager.Options.Args = slices.Concat(usualArgs, args)
-	require.NoError(s.t, manager.Restart(s.t.Context()))
+	require.NoError(s.T, manager.Restart(s.T.Context()))
 }

@@ -20,14 +20,14 @@ import (
 
 func (s *scene) writesSince(since time.Time) controlplane.APICalls {
 	calls, err := cluster.APICalls(since)
-	assert.NoError(s.t, err)
-	return calls.In(s.namespace).Writes()
+	assert.NoError(s.T, err)
+	return calls.In(s.NS).Writes()
 }
 
 // settle waits for a quiet spell without a write.
 func (s *scene) settle() {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.Empty(c, s.writesSince(time.Now().Add(-quiet))) })
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) { assert.Empty(c, s.writesSince(time.Now().Add(-quiet))) })
 }
 
 func TestCrashesPileUpNoTokensAndARestartChangesNothing(t *testing.T) {
@@ -66,7 +66,7 @@ func TestCrashesPileUpNoTokensAndARestartChangesNothing(t *testing.T) {
 	s.settle()
 	since, posts, checks := time.Now(), elastic.Calls("POST"), len(elastic.Calls("enrollment_api_keys/"))
 	require.NoError(t, manager.Restart(t.Context()))
-	s.eventually(func(c *assert.CollectT) { assert.Len(c, elastic.Calls("enrollment_api_keys/"), checks+1) })
+	s.Eventually(func(c *assert.CollectT) { assert.Len(c, elastic.Calls("enrollment_api_keys/"), checks+1) })
 	time.Sleep(quiet / 2)
 
 	// Once settled, a look at the Agents calls nobody.
@@ -110,7 +110,7 @@ func TestAnAgentThatWasStoredInvalidStopsNoOther(t *testing.T) {
 	validator.Name = install.Name
 	require.NoError(t, cluster.Client.Delete(t.Context(), validator))
 	broken := s.manifest("broken", standalone+"deployment: {podTemplate: {spec: {containers: 3}}}")
-	s.eventually(func(c *assert.CollectT) { assert.NoError(c, cluster.Client.Create(t.Context(), broken)) })
+	s.Eventually(func(c *assert.CollectT) { assert.NoError(c, cluster.Client.Create(t.Context(), broken)) })
 	require.NoError(t, manager.Start(t.Context()))
 
 	s.apply("logs", standalone+deployment)

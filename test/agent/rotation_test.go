@@ -23,7 +23,7 @@ func TestEachPhaseOfARotationWaitsForThePods(t *testing.T) {
 	s := inParallel(t)
 	tenant := s.neighbour()
 	s.apply("fleet", server+onDelete)
-	tenant.apply("nodes", inFleet+onDelete+"fleetServerRef: {name: fleet, namespace: "+s.namespace+"}")
+	tenant.apply("nodes", inFleet+onDelete+"fleetServerRef: {name: fleet, namespace: "+s.NS+"}")
 	serverPod, clientPod, old := s.pod("fleet"), tenant.pod("nodes"), s.serving()
 	waitsFor := func(phase certs.Phase, pod corev1.Pod) {
 		t.Helper()
@@ -49,7 +49,7 @@ func TestEachPhaseOfARotationWaitsForThePods(t *testing.T) {
 	s.delete(serverPod.Name, &corev1.Pod{})
 	roots := certs.Bundle{s.keyPair("fleet-agent-http-ca-internal").Certificate()}
 	s.awaitSigner(roots)
-	s.eventually(func(c *assert.CollectT) { assert.True(c, roots.Equal(tenant.roots("nodes-agent-fleetserver-ca"))) })
+	s.Eventually(func(c *assert.CollectT) { assert.True(c, roots.Equal(tenant.roots("nodes-agent-fleetserver-ca"))) })
 }
 
 // handshake connects in memory, with what the Secrets hold now.
@@ -63,7 +63,7 @@ func handshake(s, tenant *scene, certificate *certs.KeyPair) error {
 	go func() {
 		defer far.Close()
 		connection := tls.Client(far, &tls.Config{
-			MinVersion: tls.VersionTLS13, ServerName: "fleet-agent-http." + s.namespace + ".svc",
+			MinVersion: tls.VersionTLS13, ServerName: "fleet-agent-http." + s.NS + ".svc",
 			RootCAs: tenant.roots("nodes-agent-fleetserver-ca").Pool(), Certificates: []tls.Certificate{*certificate.TLS()},
 		})
 		_, _ = connection.Read(make([]byte, 1)) // The server's side tells the outcome.
@@ -71,7 +71,7 @@ func handshake(s, tenant *scene, certificate *certs.KeyPair) error {
 	return tls.Server(near, &tls.Config{
 		MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{*serving.TLS()},
 		ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: s.roots("fleet-agent-client-trust-bundle").Pool(),
-	}).HandshakeContext(s.t.Context())
+	}).HandshakeContext(s.T.Context())
 }
 
 func TestClientAuthenticationAcrossNamespacesTakesAGrant(t *testing.T) {
@@ -83,11 +83,11 @@ func TestClientAuthenticationAcrossNamespacesTakesAGrant(t *testing.T) {
 	assert.Contains(t, variables, "ELASTIC_AGENT_CERT_KEY")
 
 	// This one brings a CA of its own, and is never granted anything.
-	reference := inFleet + deployment + "fleetServerRef:\n  name: fleet\n  namespace: " + s.namespace + "\n"
+	reference := inFleet + deployment + "fleetServerRef:\n  name: fleet\n  namespace: " + s.NS + "\n"
 	intruder := newAuthority(t)
 	own, err := certs.Signer{Authority: intruder.KeyPair, Validity: time.Hour}.Renew(certs.State{}, nil, time.Now())
 	require.NoError(t, err)
-	tenant.create(&corev1.Secret{ObjectMeta: tenant.named("own"), Data: own.Encode()})
+	tenant.Create(&corev1.Secret{ObjectMeta: tenant.Named("own"), Data: own.Encode()})
 	tenant.apply("uninvited", reference+"  clientCertificateSecretName: own")
 	tenant.held("uninvited", agentv1.ReasonReferenceFailed, "ServiceAccount default may not get")
 
@@ -96,17 +96,17 @@ func TestClientAuthenticationAcrossNamespacesTakesAGrant(t *testing.T) {
 	assert.Contains(t, tenant.variables(tenant.pod("nodes")), "ELASTIC_AGENT_CERT")
 	const identity = "nodes-agent-internal-client-cert"
 	first := tenant.keyPair(identity)
-	s.eventually(func(c *assert.CollectT) { assert.NoError(c, handshake(s, tenant, first)) })
+	s.Eventually(func(c *assert.CollectT) { assert.NoError(c, handshake(s, tenant, first)) })
 	assert.False(t, s.roots("fleet-agent-client-trust-bundle").Contains(intruder.Certificate()))
 
 	// The client's own CA is rotated in phases too. Pausing the server holds the first one.
 	s.ready("fleet")
 	s.patch("fleet-agent", &appsv1.Deployment{}, `{"spec":{"paused":true}}`)
 	tenant.patch(identity, &corev1.Secret{}, `{"data":{"authority.key":null}}`)
-	tenant.await("nodes", agentv1.ConditionCertificatesSteady, string(certs.Publishing), "pod "+s.namespace+"/fleet-agent-")
+	tenant.await("nodes", agentv1.ConditionCertificatesSteady, string(certs.Publishing), "pod "+s.NS+"/fleet-agent-")
 	assert.True(t, first.Equal(tenant.keyPair(identity)))
 	s.patch("fleet-agent", &appsv1.Deployment{}, `{"spec":{"paused":false}}`)
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.NoError(c, handshake(s, tenant, tenant.keyPair(identity)))
 		assert.Error(c, handshake(s, tenant, first), "the old CA is retired")
 	})
@@ -115,5 +115,5 @@ func TestClientAuthenticationAcrossNamespacesTakesAGrant(t *testing.T) {
 	tenant.apply("invited", reference+"  clientCertificateSecretName: for-servers\nserviceAccountName: invited")
 	tenant.held("invited", agentv1.ReasonNoCertificate, "client auth")
 	tenant.apply("invited", reference+"  clientCertificateSecretName: own\nserviceAccountName: invited")
-	s.eventually(func(c *assert.CollectT) { assert.NoError(c, handshake(s, tenant, own.Serving)) })
+	s.Eventually(func(c *assert.CollectT) { assert.NoError(c, handshake(s, tenant, own.Serving)) })
 }

@@ -4,23 +4,19 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
+	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/standin/stack"
 )
 
@@ -36,71 +32,58 @@ const (
 )
 
 // scene is one test's namespace.
-type scene struct {
-	t         testing.TB
-	namespace string
-}
+type scene struct{ controlplane.Scene }
 
-func (s *scene) neighbour() *scene { return &scene{s.t, cluster.Namespace(s.t)} }
+func (s *scene) neighbour() *scene { return &scene{s.NewScene(s.T)} }
 
-func (s *scene) named(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: s.namespace, Name: name}
+// name is for the tests that know an Agent's objects only by their names.
+func (s *scene) name(name string, object client.Object) client.Object {
+	object.SetNamespace(s.NS)
+	object.SetName(name)
+	return object
 }
 
 func (s *scene) get(name string, object client.Object) error {
-	return cluster.Client.Get(s.t.Context(), client.ObjectKey{Namespace: s.namespace, Name: name}, object)
-}
-
-func (s *scene) eventually(check func(*assert.CollectT)) {
-	s.t.Helper()
-	require.EventuallyWithT(s.t, check, timeout, 200*time.Millisecond)
-}
-
-func (s *scene) create(object client.Object) {
-	s.t.Helper()
-	require.NoError(s.t, cluster.Client.Create(s.t.Context(), object))
+	return s.Refresh(s.name(name, object))
 }
 
 func (s *scene) delete(name string, object client.Object) {
-	s.t.Helper()
-	require.NoError(s.t, s.get(name, object))
-	require.NoError(s.t, cluster.Client.Delete(s.t.Context(), object))
+	s.T.Helper()
+	s.Delete(s.name(name, object))
 }
 
 func (s *scene) patch(name string, object client.Object, patch string) {
-	s.t.Helper()
-	object.SetNamespace(s.namespace)
-	object.SetName(name)
-	require.NoError(s.t, cluster.Client.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
+	s.T.Helper()
+	s.Patch(s.name(name, object), "%s", patch)
 }
 
 func (s *scene) waitGone(name string, object client.Object) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.True(c, apierrors.IsNotFound(s.get(name, object)), "%s exists", name) })
+	s.T.Helper()
+	s.WaitGone(s.name(name, object))
 }
 
 // startStack also writes the Secrets elasticsearch and kibana.
 func (s *scene) startStack(version string) *stack.Stack {
-	started := stack.Start(s.t, version)
+	started := stack.Start(s.T, version)
 	s.putSecret("elasticsearch", stack.Reference(started.Elasticsearch))
 	s.putSecret("kibana", stack.Reference(started.Kibana))
 	return started
 }
 
 func (s *scene) putSecret(name string, data map[string]string) {
-	s.t.Helper()
-	secret := &corev1.Secret{ObjectMeta: s.named(name), StringData: data}
-	err := cluster.Client.Update(s.t.Context(), secret)
+	s.T.Helper()
+	secret := &corev1.Secret{ObjectMeta: s.Named(name), StringData: data}
+	err := cluster.Client.Update(s.T.Context(), secret)
 	if apierrors.IsNotFound(err) {
-		err = cluster.Client.Create(s.t.Context(), secret)
+		err = cluster.Client.Create(s.T.Context(), secret)
 	}
-	require.NoError(s.t, err)
+	require.NoError(s.T, err)
 }
 
 // secret is empty if there is none.
 func (s *scene) secret(name string) map[string]string {
 	var secret corev1.Secret
-	assert.NoError(s.t, client.IgnoreNotFound(s.get(name, &secret)))
+	assert.NoError(s.T, client.IgnoreNotFound(s.get(name, &secret)))
 	data := map[string]string{}
 	for key, value := range secret.Data {
 		data[key] = string(value)
@@ -109,32 +92,32 @@ func (s *scene) secret(name string) map[string]string {
 }
 
 func (s *scene) manifest(name, spec string, annotations ...string) *unstructured.Unstructured {
-	s.t.Helper()
+	s.T.Helper()
 	var fields map[string]any
-	require.NoError(s.t, yaml.Unmarshal([]byte(spec), &fields))
+	require.NoError(s.T, yaml.Unmarshal([]byte(spec), &fields))
 	agent := &unstructured.Unstructured{Object: map[string]any{"spec": fields}}
 	agent.SetGroupVersionKind(agentv1.GroupVersion.WithKind(agentv1.Kind))
-	agent.SetNamespace(s.namespace)
+	agent.SetNamespace(s.NS)
 	agent.SetName(name)
 	for pair := range slices.Chunk(annotations, 2) {
-		require.NoError(s.t, unstructured.SetNestedField(agent.Object, pair[1], "metadata", "annotations", pair[0]))
+		require.NoError(s.T, unstructured.SetNestedField(agent.Object, pair[1], "metadata", "annotations", pair[0]))
 	}
 	return agent
 }
 
 // apply creates or changes an Agent. It is deleted when the test ends, as its stack is.
 func (s *scene) apply(name, spec string, annotations ...string) {
-	s.t.Helper()
+	s.T.Helper()
 	agent := s.manifest(name, spec, annotations...)
-	require.NoError(s.t, cluster.Apply(s.t.Context(), s.namespace, agent))
-	s.t.Cleanup(func() { assert.NoError(s.t, client.IgnoreNotFound(cluster.Client.Delete(context.Background(), agent))) })
+	require.NoError(s.T, cluster.Apply(s.T.Context(), s.NS, agent))
+	s.T.Cleanup(func() { assert.NoError(s.T, client.IgnoreNotFound(cluster.Client.Delete(context.Background(), agent))) })
 }
 
 // await waits for a condition of the latest spec to have the reason, and a message with all of the texts.
 func (s *scene) await(name, conditionType, reason string, texts ...string) *agentv1.Agent {
-	s.t.Helper()
+	s.T.Helper()
 	var agent *agentv1.Agent
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		agent = &agentv1.Agent{}
 		require.NoError(c, s.get(name, agent))
 		require.Equal(c, agent.Generation, agent.Status.ObservedGeneration)
@@ -149,26 +132,26 @@ func (s *scene) await(name, conditionType, reason string, texts ...string) *agen
 }
 
 func (s *scene) held(name, reason string, texts ...string) *agentv1.Agent {
-	s.t.Helper()
+	s.T.Helper()
 	return s.await(name, agentv1.ConditionReconciled, reason, texts...)
 }
 
 func (s *scene) ready(name string) *agentv1.Agent {
-	s.t.Helper()
+	s.T.Helper()
 	return s.await(name, agentv1.ConditionReady, agentv1.ReasonPodsReady)
 }
 
 // pods lists an Agent's pods, terminating ones too.
 func (s *scene) pods(name string) []corev1.Pod {
 	var list corev1.PodList
-	assert.NoError(s.t, cluster.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace), client.MatchingLabels{agentv1.NameLabel: name}))
+	assert.NoError(s.T, cluster.Client.List(s.T.Context(), &list, client.InNamespace(s.NS), client.MatchingLabels{agentv1.NameLabel: name}))
 	return list.Items
 }
 
 // pod waits for the Agent to be ready with a single pod, which is none of the earlier ones.
 func (s *scene) pod(name string, earlier ...corev1.Pod) (pod corev1.Pod) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
 		pods := s.pods(name)
 		require.Equal(c, 1, len(pods), "pods of %s", name) //nolint:testifylint // Len would print them all.
 		pod = pods[0]
@@ -181,7 +164,7 @@ func (s *scene) pod(name string, earlier ...corev1.Pod) (pod corev1.Pod) {
 // revisions counts the rollouts of an Agent's Deployment, its creation included.
 func (s *scene) revisions(name string) string {
 	var workload appsv1.Deployment
-	assert.NoError(s.t, s.get(name+"-agent", &workload))
+	assert.NoError(s.T, s.get(name+"-agent", &workload))
 	return workload.Annotations["deployment.kubernetes.io/revision"]
 }
 
@@ -199,15 +182,13 @@ func (s *scene) variables(pod corev1.Pod) map[string]string {
 
 // events lists the namespace's, each as "type reason: note".
 func (s *scene) events() (lines []string) {
-	var list eventsv1.EventList
-	assert.NoError(s.t, cluster.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
-	for _, event := range list.Items {
+	for _, event := range s.Events(client.InNamespace(s.NS)) {
 		lines = append(lines, event.Type+" "+event.Reason+": "+event.Note)
 	}
 	return lines
 }
 
 func (s *scene) awaitEvent(text string) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.Contains(c, fmt.Sprint(s.events()), text) })
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) { assert.Contains(c, fmt.Sprint(s.events()), text) })
 }

@@ -18,19 +18,19 @@ import (
 
 // grantUse lets an account of the tenant's refer to this namespace's Fleet Servers.
 func (s *scene) grantUse(tenant *scene, account string) {
-	s.create(&rbacv1.Role{ObjectMeta: s.named("fleet"), Rules: []rbacv1.PolicyRule{
+	s.Create(&rbacv1.Role{ObjectMeta: s.Named("fleet"), Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{agentv1.GroupVersion.Group}, Resources: []string{"agents"}, Verbs: []string{"get"}},
 	}})
-	s.create(&rbacv1.RoleBinding{
-		ObjectMeta: s.named("fleet"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "fleet"},
-		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: tenant.namespace, Name: account}},
+	s.Create(&rbacv1.RoleBinding{
+		ObjectMeta: s.Named("fleet"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "fleet"},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: tenant.NS, Name: account}},
 	})
 }
 
 func TestListedNamespacesAndCheckedReferencesUnderTheChartsRBAC(t *testing.T) {
 	s := alone(t)
 	tenant, outside := s.neighbour(), s.neighbour()
-	listed := s.namespace + "," + tenant.namespace
+	listed := s.NS + "," + tenant.NS
 	s.restartWith("--namespaces="+listed, "--agent-check-references")
 	t.Cleanup(func() { require.NoError(t, cluster.ApplyRBAC(context.Background(), agentOnly)) })
 	require.NoError(t, manager.Stop())
@@ -45,7 +45,7 @@ func TestListedNamespacesAndCheckedReferencesUnderTheChartsRBAC(t *testing.T) {
 	s.apply("fleet", server+enrolled+shipping+deployment)
 	outside.apply("fleet", server+deployment)
 	agentOf := func(owner *scene) string {
-		return inFleet + deployment + "fleetServerRef: {name: fleet, namespace: " + owner.namespace + "}\n"
+		return inFleet + deployment + "fleetServerRef: {name: fleet, namespace: " + owner.NS + "}\n"
 	}
 	tenant.apply("astray", agentOf(outside))
 	tenant.held("astray", agentv1.ReasonReferencePending, "namespaces that podfitter watches")
@@ -56,7 +56,7 @@ func TestListedNamespacesAndCheckedReferencesUnderTheChartsRBAC(t *testing.T) {
 	tenant.apply("nodes", agentOf(s)+"serviceAccountName: invited")
 	tenant.held("uninvited", agentv1.ReasonReferenceFailed, "ServiceAccount default may not get")
 	for account, reason := range map[string]string{"default": agentv1.ReasonReferenceFailed, "invited": agentv1.ReasonReferencePending} {
-		tenant.apply("guess-"+account, inFleet+deployment+"fleetServerRef: {name: absent, namespace: "+s.namespace+"}\nserviceAccountName: "+account)
+		tenant.apply("guess-"+account, inFleet+deployment+"fleetServerRef: {name: absent, namespace: "+s.NS+"}\nserviceAccountName: "+account)
 		tenant.held("guess-"+account, reason)
 	}
 	pod, old := tenant.pod("nodes"), s.roots("fleet-agent-http-certs-public")
@@ -71,7 +71,7 @@ func TestListedNamespacesAndCheckedReferencesUnderTheChartsRBAC(t *testing.T) {
 	calls, err := cluster.APICalls(began)
 	require.NoError(t, err)
 	assert.Empty(t, calls.Forbidden())
-	assert.Empty(t, calls.In(outside.namespace))
+	assert.Empty(t, calls.In(outside.NS))
 }
 
 func TestAnAgentCanGoThroughAnotherService(t *testing.T) {
@@ -79,17 +79,17 @@ func TestAnAgentCanGoThroughAnotherService(t *testing.T) {
 	s.apply("fleet", server+deployment)
 	s.ready("fleet")
 	s.apply("nodes", inFleet+deployment+"fleetServerRef: {name: fleet, serviceName: front}")
-	s.held("nodes", agentv1.ReasonReferencePending, "Service "+s.namespace+"/front does not exist")
+	s.held("nodes", agentv1.ReasonReferencePending, "Service "+s.NS+"/front does not exist")
 
-	s.create(&corev1.Service{ObjectMeta: s.named("front"), Spec: corev1.ServiceSpec{
+	s.Create(&corev1.Service{ObjectMeta: s.Named("front"), Spec: corev1.ServiceSpec{
 		Ports: []corev1.ServicePort{{Name: "metrics", Port: 9090}, {Name: "https", Port: 443}},
 	}})
-	host := "front." + s.namespace + ".svc"
+	host := "front." + s.NS + ".svc"
 	assert.Equal(t, "https://"+host+":443", s.variables(s.pod("nodes"))["FLEET_URL"])
 	s.await("nodes", agentv1.ConditionAdvisory, agentv1.ReasonCheckSpec, "certificate is not for "+host)
 
 	s.apply("fleet", server+deployment+"http: {tls: {selfSignedCertificate: {subjectAltNames: [{dns: "+host+"}]}}}")
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		var agent agentv1.Agent
 		require.NoError(c, s.get("nodes", &agent))
 		assert.NotContains(c, fmt.Sprint(agent.Status.Conditions), "certificate is not for")

@@ -12,6 +12,7 @@ import (
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/certs"
+	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/standin/stack"
 )
 
@@ -33,12 +34,12 @@ func TestACertificateIsRenewedWhileKibanaIsDead(t *testing.T) {
 	// Damage brings on a short-lived certificate, whose renewal is then on a timer.
 	s.patch("fleet-agent-http-certs-internal", &corev1.Secret{}, `{"data":{"tls.key":null}}`)
 	var second *certs.KeyPair
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		require.NotEmpty(c, s.secret("fleet-agent-http-certs-internal")["tls.key"])
 		second = s.serving()
 	})
 	assert.False(t, first.Equal(second))
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.True(c, s.serving().Certificate().NotAfter.After(second.Certificate().NotAfter))
 	})
 	s.waitGone(pod.Name, &corev1.Pod{})
@@ -48,11 +49,11 @@ func TestACertificateIsRenewedWhileKibanaIsDead(t *testing.T) {
 func TestARotationEndsWhileKibanaIsDead(t *testing.T) {
 	s := inParallel(t)
 	elastic := s.startStack(version)
-	system := &scene{t, metav1.NamespaceSystem}
-	require.NoError(t, cluster.CreateNamespace(t.Context(), system.namespace))
+	system := &scene{controlplane.Scene{ControlPlane: cluster, T: t, NS: metav1.NamespaceSystem}}
+	require.NoError(t, cluster.CreateNamespace(t.Context(), system.NS))
 	system.putSecret("kibana", stack.Reference(elastic.Kibana))
 	agentOf := func(name string) string {
-		return inFleet + enrolled + deployment + "fleetServerRef: {name: " + name + ", namespace: " + s.namespace + "}\n"
+		return inFleet + enrolled + deployment + "fleetServerRef: {name: " + name + ", namespace: " + s.NS + "}\n"
 	}
 	s.apply("fleet", server+enrolled+deployment)
 	s.apply("other", server+deployment)
@@ -68,10 +69,10 @@ func TestARotationEndsWhileKibanaIsDead(t *testing.T) {
 	system.held("nodes", agentv1.ReasonEnrollmentFailed)
 	old := s.roots("fleet-agent-http-certs-public")
 	s.delete("fleet-agent-http-ca-internal", &corev1.Secret{})
-	s.eventually(func(c *assert.CollectT) { assert.False(c, old.Equal(s.roots("fleet-agent-http-certs-public"))) })
+	s.Eventually(func(c *assert.CollectT) { assert.False(c, old.Equal(s.roots("fleet-agent-http-certs-public"))) })
 	roots := certs.Bundle{s.keyPair("fleet-agent-http-ca-internal").Certificate()}
 	s.awaitSigner(roots)
-	s.eventually(func(c *assert.CollectT) { assert.True(c, roots.Equal(system.roots("nodes-agent-fleetserver-ca"))) })
+	s.Eventually(func(c *assert.CollectT) { assert.True(c, roots.Equal(system.roots("nodes-agent-fleetserver-ca"))) })
 	for _, pod := range append(s.pods("fleet"), system.pods("nodes")...) {
 		assert.NotEqual(t, "changed", pod.Spec.Containers[0].Image, "the rest of the spec waits")
 	}
@@ -99,13 +100,13 @@ func TestAPausedOrInvalidServersCertificateIsRenewedAsItIs(t *testing.T) {
 
 	revisions, rolled := s.revisions("fleet"), invalid.revisions("fleet")
 	for scene, old := range map[*scene]*certs.KeyPair{s: s.serving(), invalid: invalid.serving()} {
-		scene.eventually(func(c *assert.CollectT) {
+		scene.Eventually(func(c *assert.CollectT) {
 			assert.True(c, scene.serving().Certificate().NotAfter.After(old.Certificate().NotAfter))
 		})
 		assert.Equal(t, old.Hosts(), scene.serving().Hosts())
 		assert.True(t, scene.roots("fleet-agent-http-certs-public").Trusts(scene.serving(), time.Now()))
 	}
-	invalid.eventually(func(c *assert.CollectT) { assert.NotEqual(c, rolled, invalid.revisions("fleet")) })
+	invalid.Eventually(func(c *assert.CollectT) { assert.NotEqual(c, rolled, invalid.revisions("fleet")) })
 	s.await("fleet", agentv1.ConditionAdvisory, agentv1.ReasonCheckSpec, "restart it")
 	assert.Equal(t, revisions, s.revisions("fleet"))
 }

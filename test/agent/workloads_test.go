@@ -33,8 +33,8 @@ func TestEachChangeRollsAStandaloneAgentOnce(t *testing.T) {
 	assert.Contains(t, s.secret("logs-agent-config")["elastic-agent.yml"], "password: "+stack.Password)
 	status := s.ready("logs").Status
 	assert.Equal(t, agentv1.Green, status.Health)
-	assert.Equal(t, map[string]agentv1.AssociationStatus{s.namespace + "/elasticsearch": agentv1.Established}, status.ElasticsearchAssociationsStatus)
-	table, err := exec.CommandContext(t.Context(), cluster.Kubectl, "--kubeconfig", cluster.Kubeconfig, "--cache-dir", t.TempDir(), "get", "agents", "-n", s.namespace).Output()
+	assert.Equal(t, map[string]agentv1.AssociationStatus{s.NS + "/elasticsearch": agentv1.Established}, status.ElasticsearchAssociationsStatus)
+	table, err := exec.CommandContext(t.Context(), cluster.Kubectl, "--kubeconfig", cluster.Kubeconfig, "--cache-dir", t.TempDir(), "get", "agents", "-n", s.NS).Output()
 	require.NoError(t, err)
 	assert.Regexp(t, `HEALTH +AVAILABLE +EXPECTED +VERSION +REASON +AGE\nlogs +green +1 +1 +9.5.0 +PodsReady`, string(table))
 
@@ -102,9 +102,9 @@ func plainDeployment(metadata metav1.ObjectMeta, labels map[string]string, volum
 
 func TestObjectsOfOthersAreNeitherChangedNorDeleted(t *testing.T) {
 	s := inParallel(t)
-	theirs := plainDeployment(s.named("logs-agent"), map[string]string{"app": "theirs"})
+	theirs := plainDeployment(s.Named("logs-agent"), map[string]string{"app": "theirs"})
 	theirs.Labels = map[string]string{agentv1.TypeLabel: agentv1.TypeAgent, agentv1.NameLabel: "logs"}
-	s.create(theirs)
+	s.Create(theirs)
 	s.putSecret("logs-agent-config", map[string]string{"theirs": "1"})
 	s.putSecret("logs-agent-envvars", map[string]string{"theirs": "2"})
 
@@ -135,7 +135,7 @@ func TestTheWorkloadFollowsTheSpecAndDriftIsUndone(t *testing.T) {
 	s.patch("logs-agent", &appsv1.Deployment{}, `{"spec":{"replicas":2,"template":{"spec":{"automountServiceAccountToken":false}}}}`)
 	s.putSecret("logs-agent-config", map[string]string{"elastic-agent.yml": "edited"})
 	s.delete("logs-agent-config", &corev1.Secret{})
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		require.NoError(c, s.get("logs-agent", &running))
 		assert.True(c, *running.Spec.Template.Spec.AutomountServiceAccountToken)
 		assert.Equal(c, "{}\n", s.secret("logs-agent-config")["elastic-agent.yml"])
@@ -148,7 +148,7 @@ func TestAWorkloadFromECKIsTakenOver(t *testing.T) {
 	s.apply("logs", standalone+deployment, agentv1.ManagedAnnotation, "False")
 	var agent agentv1.Agent
 	require.NoError(t, s.get("logs", &agent))
-	old := plainDeployment(s.named("logs-agent"), map[string]string{agentv1.TypeLabel: agentv1.TypeAgent, agentv1.NameLabel: "logs"},
+	old := plainDeployment(s.Named("logs-agent"), map[string]string{agentv1.TypeLabel: agentv1.TypeAgent, agentv1.NameLabel: "logs"},
 		corev1.Volume{Name: "agent-data", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/state"}}})
 	old.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(&agent, agentv1.GroupVersion.WithKind(agentv1.Kind))}
 	require.NoError(t, cluster.Client.Create(t.Context(), old, client.FieldOwner("elastic-operator")))
@@ -183,8 +183,8 @@ func TestPausingFreezesThePods(t *testing.T) {
 
 func TestAnAgentInKubeSystemRollsToo(t *testing.T) {
 	s := inParallel(t)
-	s.namespace = metav1.NamespaceSystem
-	require.NoError(t, cluster.CreateNamespace(t.Context(), s.namespace))
+	s.NS = metav1.NamespaceSystem
+	require.NoError(t, cluster.CreateNamespace(t.Context(), s.NS))
 	s.apply("system", standalone+deployment+"config: {id: first}")
 	pod := s.pod("system")
 	s.apply("system", standalone+deployment+"config: {processors: [{add_cloud_metadata: {}}]}")
@@ -199,11 +199,11 @@ func TestAnAgentInKubeSystemRollsToo(t *testing.T) {
 func TestOtherWorkloadsAreLeftAloneWithoutConfigHash(t *testing.T) {
 	s := inParallel(t)
 	s.putSecret("own", map[string]string{"A": "1"})
-	web := plainDeployment(s.named("web"), map[string]string{agentv1.NameLabel: "web"},
+	web := plainDeployment(s.Named("web"), map[string]string{agentv1.NameLabel: "web"},
 		corev1.Volume{Name: "own", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "own"}}})
 	web.Annotations = map[string]string{"reloader.stakater.com/auto": "true", confighash.OptInAnnotation: "true"}
-	s.create(web)
-	s.eventually(func(c *assert.CollectT) { assert.NotEmpty(c, s.pods("web")) })
+	s.Create(web)
+	s.Eventually(func(c *assert.CollectT) { assert.NotEmpty(c, s.pods("web")) })
 	s.putSecret("own", map[string]string{"A": "2"})
 	time.Sleep(quiet)
 	assert.NotContains(t, s.pods("web")[0].Annotations, confighash.StampAnnotation)
@@ -222,7 +222,7 @@ func TestAgentsShareReadsAndCreateSecretsWithoutOne(t *testing.T) {
 	calls, err := cluster.APICalls(began)
 	require.NoError(t, err)
 	verbs := func(secret string) (verbs []string) {
-		for _, call := range calls.In(s.namespace).To("secrets") {
+		for _, call := range calls.In(s.NS).To("secrets") {
 			if call.Name == secret {
 				verbs = append(verbs, call.Verb)
 			}
@@ -234,7 +234,7 @@ func TestAgentsShareReadsAndCreateSecretsWithoutOne(t *testing.T) {
 
 	// A key that was created, not applied, must still go.
 	s.putSecret("secure", map[string]string{"A": "3"})
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.Equal(c, map[string]string{"A": "3"}, s.secret("first-agent-envvars"))
 		assert.Equal(c, map[string]string{"A": "3"}, s.secret("second-agent-envvars"))
 	})

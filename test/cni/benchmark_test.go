@@ -25,7 +25,7 @@ func BenchmarkBindToAnnotation(b *testing.B) {
 	s.addNode("i-1", "m5.metal")
 	s.waitWarm(s.start(), capacity)
 	s.installGuard()
-	pods, err := s.Client.Watch(b.Context(), &corev1.PodList{}, client.InNamespace(s.namespace))
+	pods, err := s.Client.Watch(b.Context(), &corev1.PodList{}, client.InNamespace(s.NS))
 	require.NoError(b, err)
 	defer pods.Stop()
 
@@ -60,7 +60,7 @@ func BenchmarkThousandNodes(b *testing.B) {
 	for i := range nodes {
 		id := fmt.Sprint("i-", i)
 		s.cloud.Launch(id, "m5.large", netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(i / 50), 0, 0}), 19))
-		s.create(windowsNode(id))
+		s.Create(windowsNode(id))
 	}
 	s.configure(ipam)
 	manager := s.start("--ec2-write-rate=10000")

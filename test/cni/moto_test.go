@@ -40,7 +40,7 @@ func TestSecondaryAddressesAgainstMoto(t *testing.T) {
 
 	api := sdk.New(sdk.Options{Region: "us-west-2", BaseEndpoint: &s.endpoint, Credentials: credentials.NewStaticCredentialsProvider("stand-in", "stand-in", "")})
 	var vpc *sdk.CreateVpcOutput
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		vpc, err = api.CreateVpc(ctx, &sdk.CreateVpcInput{CidrBlock: new("10.0.0.0/16")})
 		assert.NoError(c, err)
 	})
@@ -63,7 +63,7 @@ func TestSecondaryAddressesAgainstMoto(t *testing.T) {
 	}
 
 	s.configure(ipam)
-	s.create(windowsNode(*instance.InstanceId))
+	s.Create(windowsNode(*instance.InstanceId))
 	manager := s.start()
 	s.waitCapacity(*instance.InstanceId, "9")
 	given := s.waitAddress(s.addPod("web", *instance.InstanceId))

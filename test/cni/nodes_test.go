@@ -32,7 +32,7 @@ func TestNodesAdvertiseWhatTheyCanDeliver(t *testing.T) {
 		s.cloud.Launch(id, "m5.metal", subnet)
 		node := windowsNode(id)
 		node.Labels = labels
-		s.create(node)
+		s.Create(node)
 	}
 	manager := s.start()
 	s.waitInjecting(false)
@@ -52,27 +52,27 @@ func TestNodesAdvertiseWhatTheyCanDeliver(t *testing.T) {
 	s.waitEvent("i-3", "Unsupported", "takes no prefixes")
 
 	// A kubelet that registers again zeroes extended resources.
-	require.NoError(t, s.Client.Status().Patch(t.Context(), large, merge(`{"status":{"capacity":{%q:"0"}}}`, vpccni.Address)))
+	require.NoError(t, s.Client.Status().Patch(t.Context(), large, controlplane.Merge(`{"status":{"capacity":{%q:"0"}}}`, vpccni.Address)))
 	s.waitCapacity("i-1", "144")
 	s.cloud.Launch("i-1", "t3.small", subnet)
-	require.NoError(t, s.Client.Status().Patch(t.Context(), large, merge(`{"status":{"nodeInfo":{"bootID":"resized"}}}`)))
+	require.NoError(t, s.Client.Status().Patch(t.Context(), large, controlplane.Merge(`{"status":{"nodeInfo":{"bootID":"resized"}}}`)))
 	s.waitCapacity("i-1", "48")
 
 	s.waitWarm(manager, 3*16+3)
 	time.Sleep(quiet / 2)
 	settled, writes := time.Now(), s.ec2Writes()
-	require.NoError(t, s.Client.Patch(t.Context(), large, merge(`{"metadata":{"labels":{"unrelated":"change"}}}`)))
+	require.NoError(t, s.Client.Patch(t.Context(), large, controlplane.Merge(`{"metadata":{"labels":{"unrelated":"change"}}}`)))
 	s.configure(ipam, prefixes, "unrelated=change")
 	time.Sleep(quiet)
-	assert.Empty(t, s.callsSince(settled).Writes())
+	assert.Empty(t, s.CallsSince(settled).Writes())
 	assert.Equal(t, writes, s.ec2Writes())
-	assert.Empty(t, s.callsSince(s.began).Forbidden())
+	assert.Empty(t, s.CallsSince(s.began).Forbidden())
 
-	s.create(windowsNode("on-premises"))
+	s.Create(windowsNode("on-premises"))
 	s.waitEvent("on-premises", "NoInstanceID", "spec.providerID")
 	twin := windowsNode("i-2")
 	twin.Name = "twin"
-	s.create(twin)
+	s.Create(twin)
 	s.waitEvent("twin", "DuplicateInstance", "i-2")
 	s.waitMetric(manager, "podfitter_cni_capacity", controlplane.Labels{"node": "i-2"}, 0)
 	s.delete(twin)
@@ -82,12 +82,12 @@ func TestNodesAdvertiseWhatTheyCanDeliver(t *testing.T) {
 func TestEachCoolDownIsAnnouncedOnceOnEveryNode(t *testing.T) {
 	s := inTurn(t)
 	s.addNode("i-1", "m5.large")
-	s.create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "linux"}})
+	s.Create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "linux"}})
 	manager := s.start()
 	var want []string
 	expect := func(duration string) {
 		want = append(want, "The cool-down for released addresses is now "+duration+".")
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			assert.Equal(c, want, s.notes("i-1", coolDownUpdated))
 			assert.Equal(c, want, s.notes("linux", coolDownUpdated))
 		})
@@ -134,8 +134,8 @@ func TestAChangeReachesANodeThatFailedForAWhile(t *testing.T) {
 	require.NoError(t, s.Apply(t.Context(), "", policy...))
 	t.Cleanup(func() { assert.NoError(t, s.Client.Delete(context.Background(), policy[0])) })
 	s.start()
-	s.eventually(func(c *assert.CollectT) {
-		assert.Error(c, s.Client.Status().Patch(t.Context(), stubborn, merge(`{}`), client.DryRunAll))
+	s.Eventually(func(c *assert.CollectT) {
+		assert.Error(c, s.Client.Status().Patch(t.Context(), stubborn, controlplane.Merge(`{}`), client.DryRunAll))
 	})
 
 	s.configure(ipam, "branch-eni-cooldown=45")

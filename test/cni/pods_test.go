@@ -28,7 +28,7 @@ func binding(pod *corev1.Pod, node string, annotations map[string]string) *corev
 }
 
 func (s *scene) bind(pod *corev1.Pod, node string) {
-	require.NoError(s.t, s.Client.SubResource("binding").Create(s.t.Context(), pod, binding(pod, node, nil)))
+	require.NoError(s.T, s.Client.SubResource("binding").Create(s.T.Context(), pod, binding(pod, node, nil)))
 }
 
 func single(address netip.Prefix) netip.Prefix { return netip.PrefixFrom(address.Addr(), 32) }
@@ -57,8 +57,8 @@ func TestPodsGetAddressesThatNobodyElseMayTouch(t *testing.T) {
 	// The webhook never sees kube-system, so the scheduler does not count this pod.
 	system, onHost := s.windowsPod("csi", "i-1"), s.windowsPod("on-host", "i-1")
 	system.Namespace, onHost.Spec.HostNetwork = metav1.NamespaceSystem, true
-	s.create(onHost)
-	s.create(system)
+	s.Create(onHost)
+	s.Create(system)
 	assert.NotEqual(t, address, s.waitAddress(system))
 	s.waitCapacity("i-1", "8")
 	assert.Empty(t, s.annotationOf(onHost))
@@ -67,19 +67,19 @@ func TestPodsGetAddressesThatNobodyElseMayTouch(t *testing.T) {
 
 	manager.Kill()
 	unbound, forged := s.addPod("during-the-outage", ""), map[string]string{vpccni.Address: "10.0.0.99/19"}
-	change := merge(`{"metadata":{"annotations":{%q:"10.0.0.99/19"}}}`, vpccni.Address)
+	change := controlplane.Merge(`{"metadata":{"annotations":{%q:"10.0.0.99/19"}}}`, vpccni.Address)
 	for what, err := range map[string]error{
 		"setting":           s.Client.Patch(ctx, unbound, change),
 		"changing":          s.Client.Patch(ctx, pod, change),
-		"removing":          s.Client.Patch(ctx, pod, merge(`{"metadata":{"annotations":null}}`)),
+		"removing":          s.Client.Patch(ctx, pod, controlplane.Merge(`{"metadata":{"annotations":null}}`)),
 		"through status":    s.Client.Status().Patch(ctx, pod, change),
 		"through a binding": s.Client.SubResource("binding").Create(ctx, unbound, binding(unbound, "i-1", forged)),
 		"through bindings":  s.Client.Create(ctx, binding(unbound, "i-1", forged)),
 	} {
 		assert.ErrorContains(t, err, "only podfitter's ServiceAccount", what)
 	}
-	assert.NoError(t, s.Client.Patch(ctx, pod, merge(`{"metadata":{"annotations":{"other":"one"}}}`)))
-	assert.NoError(t, s.Client.Status().Patch(ctx, pod, merge(`{"status":{"phase":"Running"}}`)))
+	assert.NoError(t, s.Client.Patch(ctx, pod, controlplane.Merge(`{"metadata":{"annotations":{"other":"one"}}}`)))
+	assert.NoError(t, s.Client.Status().Patch(ctx, pod, controlplane.Merge(`{"status":{"phase":"Running"}}`)))
 	s.bind(unbound, "i-1")
 
 	config := rest.CopyConfig(s.Config)
@@ -108,15 +108,15 @@ func TestClaimsOutsideTheServedNamespacesAreHonoured(t *testing.T) {
 	manager = s.RunManager(t, options)
 	outside, inside := s.addPod("outside", "i-1"), s.windowsPod("inside", "i-1")
 	inside.Namespace = served
-	s.create(inside)
+	s.Create(inside)
 	t.Cleanup(func() { assert.NoError(t, s.Client.Delete(context.Background(), inside, client.GracePeriodSeconds(0))) })
 
 	assert.NotEqual(t, held, s.waitAddress(inside))
 	s.waitMetric(manager, "podfitter_cni_addresses", controlplane.Labels{"state": "used"}, 2)
 	s.waitEvent("i-1", "ResourceAllocationFailed", "outside has no address yet: its namespace is not among")
 	assert.Empty(t, s.annotationOf(outside))
-	assert.Empty(t, s.callsSince(began).In(s.namespace))
-	assert.Empty(t, s.callsSince(began).Forbidden())
+	assert.Empty(t, s.CallsSince(began).In(s.NS))
+	assert.Empty(t, s.CallsSince(began).Forbidden())
 }
 
 func TestTroubleWithEC2IsReportedAndOutlasted(t *testing.T) {
@@ -126,7 +126,7 @@ func TestTroubleWithEC2IsReportedAndOutlasted(t *testing.T) {
 	s.cloud.SetFault(ec2.Assign, ec2.Fault{Code: "RequestLimitExceeded", Times: 2})
 	s.cloud.SetLag(5 * time.Second)
 	s.addNode("i-1", "m5.large")
-	s.create(windowsNode("i-2"))
+	s.Create(windowsNode("i-2"))
 	pod := s.addPod("web", "i-1")
 	manager := s.start()
 
@@ -176,14 +176,14 @@ func TestAddressesSurviveFailoverModeSwitchAndDisabling(t *testing.T) {
 	options.WebhookURL = leader.WebhookURL()
 	began := time.Now()
 	follower := s.RunManager(t, options)
-	assert.Empty(t, s.callsSince(began).To("pods").Where(func(c controlplane.APICall) bool { return c.Verb != "patch" }), "a follower has no cache to go stale")
+	assert.Empty(t, s.CallsSince(began).To("pods").Where(func(c controlplane.APICall) bool { return c.Verb != "patch" }), "a follower has no cache to go stale")
 	writes, describes := s.ec2Writes(), s.cloud.Calls()["DescribeInstances"]
 	require.NoError(t, leader.Stop())
 	s.waitMetric(follower, "podfitter_cni_addresses", controlplane.Labels{"state": "cooling"}, 9)
 	assert.Equal(t, describes+1, s.cloud.Calls()["DescribeInstances"])
 
 	finished := time.Now()
-	require.NoError(t, s.Client.Status().Patch(t.Context(), job, merge(`{"status":{"phase":"Succeeded"}}`)))
+	require.NoError(t, s.Client.Status().Patch(t.Context(), job, controlplane.Merge(`{"status":{"phase":"Succeeded"}}`)))
 	next := s.addPod("next", "i-1")
 	s.waitEvent("next", "ResourceAllocationFailed", "cooling down")
 	assert.Equal(t, addresses[job], s.waitAddress(next))

@@ -5,7 +5,6 @@ package cni
 import (
 	"context"
 	"flag"
-	"fmt"
 	"net/http/httptest"
 	"net/netip"
 	"os"
@@ -18,10 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfitter/podfitter/internal/vpccni"
@@ -30,7 +27,6 @@ import (
 )
 
 const (
-	timeout = 2 * time.Minute
 	// quiet is how long something must not happen.
 	quiet = time.Second
 
@@ -58,12 +54,10 @@ func TestMain(m *testing.M) {
 }
 
 type scene struct {
-	*controlplane.ControlPlane
-	t         testing.TB
-	cloud     *ec2.Cloud
-	endpoint  string
-	namespace string
-	began     time.Time
+	controlplane.Scene
+	cloud    *ec2.Cloud
+	endpoint string
+	began    time.Time
 }
 
 func inTurn(t *testing.T) *scene {
@@ -81,7 +75,7 @@ func inTurn(t *testing.T) *scene {
 	s := newScene(t, shared)
 	t.Cleanup(func() {
 		ctx := context.Background()
-		assert.NoError(t, s.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(s.namespace), client.GracePeriodSeconds(0)))
+		assert.NoError(t, s.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(s.NS), client.GracePeriodSeconds(0)))
 		assert.NoError(t, s.Client.DeleteAllOf(ctx, &corev1.Node{}))
 		assert.NoError(t, client.IgnoreNotFound(s.Client.Delete(ctx, configMap())))
 	})
@@ -92,7 +86,7 @@ func newScene(tb testing.TB, cluster *controlplane.ControlPlane) *scene {
 	cloud := ec2.New()
 	server := httptest.NewServer(cloud)
 	tb.Cleanup(server.Close)
-	return &scene{cluster, tb, cloud, server.URL, cluster.Namespace(tb), time.Now()}
+	return &scene{cluster.NewScene(tb), cloud, server.URL, time.Now()}
 }
 
 func (s *scene) options(args ...string) controlplane.ManagerOptions {
@@ -100,39 +94,25 @@ func (s *scene) options(args ...string) controlplane.ManagerOptions {
 }
 
 func (s *scene) start(args ...string) *controlplane.Manager {
-	return s.RunManager(s.t, s.options(args...))
+	return s.RunManager(s.T, s.options(args...))
 }
 
 func (s *scene) installGuard() {
-	objects, err := controlplane.RenderChart(s.t.Context(), cniOnly)
-	require.NoError(s.t, err)
-	require.NoError(s.t, s.Apply(s.t.Context(), "", slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
+	objects, err := controlplane.RenderChart(s.T.Context(), cniOnly)
+	require.NoError(s.T, err)
+	require.NoError(s.T, s.Apply(s.T.Context(), "", slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
 		return !strings.HasPrefix(object.GetKind(), "ValidatingAdmissionPolicy")
 	})...))
 	forged := s.windowsPod("forged", "")
 	forged.Annotations = map[string]string{vpccni.Address: "10.0.0.9/19"}
-	s.eventually(func(c *assert.CollectT) {
-		assert.ErrorContains(c, s.Client.Create(s.t.Context(), forged.DeepCopy(), client.DryRunAll), "only podfitter")
+	s.Eventually(func(c *assert.CollectT) {
+		assert.ErrorContains(c, s.Client.Create(s.T.Context(), forged.DeepCopy(), client.DryRunAll), "only podfitter")
 	})
 }
 
-func (s *scene) eventually(check func(*assert.CollectT)) {
-	s.t.Helper()
-	require.EventuallyWithT(s.t, check, timeout, 50*time.Millisecond)
-}
-
-func (s *scene) create(object client.Object) {
-	s.t.Helper()
-	require.NoError(s.t, s.Client.Create(s.t.Context(), object))
-}
-
 func (s *scene) delete(object client.Object) {
-	s.t.Helper()
-	require.NoError(s.t, s.Client.Delete(s.t.Context(), object, client.GracePeriodSeconds(0)))
-}
-
-func merge(format string, args ...any) client.Patch {
-	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
+	s.T.Helper()
+	s.Delete(object, client.GracePeriodSeconds(0))
 }
 
 func configMap() *corev1.ConfigMap {
@@ -146,8 +126,8 @@ func (s *scene) configure(pairs ...string) {
 		key, value, _ := strings.Cut(pair, "=")
 		object.Data[key] = value
 	}
-	if s.Client.Update(s.t.Context(), object.DeepCopy()) != nil {
-		s.create(object)
+	if s.Client.Update(s.T.Context(), object.DeepCopy()) != nil {
+		s.Create(object)
 	}
 }
 
@@ -162,13 +142,13 @@ func windowsNode(id string) *corev1.Node {
 func (s *scene) addNode(id, instanceType string) *corev1.Node {
 	s.cloud.Launch(id, instanceType, subnet)
 	node := windowsNode(id)
-	s.create(node)
+	s.Create(node)
 	return node
 }
 
 func (s *scene) windowsPod(name, node string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.NS, Name: name},
 		Spec: corev1.PodSpec{
 			NodeName: node, NodeSelector: map[string]string{corev1.LabelOSStable: "windows"},
 			Containers: []corev1.Container{{Name: "app", Image: "app"}},
@@ -178,7 +158,7 @@ func (s *scene) windowsPod(name, node string) *corev1.Pod {
 
 func (s *scene) addPod(name, node string) *corev1.Pod {
 	pod := s.windowsPod(name, node)
-	s.create(pod)
+	s.Create(pod)
 	return pod
 }
 
@@ -187,29 +167,29 @@ func requestsAddress(pod *corev1.Pod) bool {
 }
 
 func (s *scene) waitInjecting(want bool) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
 		pod := s.windowsPod("probe", "")
-		require.NoError(c, s.Client.Create(s.t.Context(), pod, client.DryRunAll))
+		require.NoError(c, s.Client.Create(s.T.Context(), pod, client.DryRunAll))
 		assert.Equal(c, want, requestsAddress(pod))
 	})
 }
 
 func (s *scene) annotationOf(pod *corev1.Pod) string {
-	assert.NoError(s.t, s.Client.Get(s.t.Context(), client.ObjectKeyFromObject(pod), pod))
+	assert.NoError(s.T, s.Client.Get(s.T.Context(), client.ObjectKeyFromObject(pod), pod))
 	return pod.Annotations[vpccni.Address]
 }
 
 func (s *scene) waitAddress(pod *corev1.Pod) netip.Prefix {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.NotEmpty(c, s.annotationOf(pod)) })
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) { assert.NotEmpty(c, s.annotationOf(pod)) })
 	return netip.MustParsePrefix(pod.Annotations[vpccni.Address])
 }
 
 // capacityOf is empty for a node that does not list the resource.
 func (s *scene) capacityOf(name string) string {
 	var node corev1.Node
-	assert.NoError(s.t, s.Client.Get(s.t.Context(), client.ObjectKey{Name: name}, &node))
+	assert.NoError(s.T, s.Client.Get(s.T.Context(), client.ObjectKey{Name: name}, &node))
 	if quantity, listed := node.Status.Capacity[vpccni.Address]; listed {
 		return quantity.String()
 	}
@@ -217,35 +197,32 @@ func (s *scene) capacityOf(name string) string {
 }
 
 func (s *scene) waitCapacity(name, want string) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.Equal(c, want, s.capacityOf(name), name) })
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) { assert.Equal(c, want, s.capacityOf(name), name) })
 }
 
 func (s *scene) waitBlocks(id string, want int) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.Len(c, s.cloud.Blocks(id), want, id) })
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) { assert.Len(c, s.cloud.Blocks(id), want, id) })
 }
 
 func (s *scene) waitMetric(manager *controlplane.Manager, name string, labels controlplane.Labels, want float64) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
-		metrics, err := manager.Metrics(s.t.Context())
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
+		metrics, err := manager.Metrics(s.T.Context())
 		require.NoError(c, err)
 		assert.Equal(c, want, metrics.Sum(name, labels))
 	})
 }
 
 func (s *scene) waitWarm(manager *controlplane.Manager, want float64) {
-	s.t.Helper()
+	s.T.Helper()
 	s.waitMetric(manager, "podfitter_cni_addresses", controlplane.Labels{"state": "warm"}, want)
 }
 
 // notes returns those of this test's events, oldest first.
 func (s *scene) notes(name, reason string) (notes []string) {
-	var events eventsv1.EventList
-	assert.NoError(s.t, s.Client.List(s.t.Context(), &events, client.MatchingFields{"regarding.name": name, "reason": reason}))
-	slices.SortFunc(events.Items, func(a, b eventsv1.Event) int { return a.EventTime.Compare(b.EventTime.Time) })
-	for _, event := range events.Items {
+	for _, event := range s.Events(client.MatchingFields{"regarding.name": name, "reason": reason}) {
 		if event.EventTime.After(s.began) {
 			notes = append(notes, event.Note)
 		}
@@ -254,14 +231,8 @@ func (s *scene) notes(name, reason string) (notes []string) {
 }
 
 func (s *scene) waitEvent(name, reason, text string) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.Contains(c, strings.Join(s.notes(name, reason), "\n"), text) })
-}
-
-func (s *scene) callsSince(since time.Time) controlplane.APICalls {
-	calls, err := s.APICalls(since)
-	require.NoError(s.t, err)
-	return calls
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) { assert.Contains(c, strings.Join(s.notes(name, reason), "\n"), text) })
 }
 
 func (s *scene) ec2Writes() int { return s.cloud.Calls()[ec2.Assign] + s.cloud.Calls()[ec2.Unassign] }

@@ -31,7 +31,7 @@ func TestItStandsDownForEKS(t *testing.T) {
 		}},
 	} {
 		s.waitInjecting(true)
-		s.create(sign)
+		s.Create(sign)
 		s.waitEvent(vpccni.ConfigMapName, "StandingDown", sign.GetName())
 		s.waitInjecting(false)
 		s.delete(sign)
@@ -41,7 +41,7 @@ func TestItStandsDownForEKS(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: vpccni.Namespace, Name: "cp-vpc-resource-controller"},
 		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(30))},
 	}
-	s.create(lease)
+	s.Create(lease)
 	s.waitEvent(vpccni.ConfigMapName, "StandingDown", "Lease")
 	s.waitMetric(manager, "podfitter_cni_standing_down", nil, 1)
 	began := time.Now()
@@ -49,7 +49,7 @@ func TestItStandsDownForEKS(t *testing.T) {
 	s.configure(ipam, "branch-eni-cooldown=45")
 	pod := s.addPod("web", "i-1")
 	time.Sleep(quiet)
-	assert.Empty(t, s.callsSince(began).Writes())
+	assert.Empty(t, s.CallsSince(began).Writes())
 	assert.Empty(t, s.cloud.Calls())
 
 	// The Lease then runs out without any event.
@@ -70,10 +70,10 @@ func TestAnUnreadableConfigMapDisablesNothing(t *testing.T) {
 	s.delete(&rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: vpccni.Namespace, Name: "podfitter-cni-settings"}})
 	began := time.Now()
 	require.NoError(t, manager.Launch())
-	s.eventually(func(c *assert.CollectT) {
-		assert.GreaterOrEqual(c, len(s.callsSince(began).To("configmaps").Forbidden()), 10)
+	s.Eventually(func(c *assert.CollectT) {
+		assert.GreaterOrEqual(c, len(s.CallsSince(began).To("configmaps").Forbidden()), 10)
 	})
 	assert.Error(t, manager.Ready(t.Context()))
-	assert.Empty(t, s.callsSince(began).To("nodes/status"))
+	assert.Empty(t, s.CallsSince(began).To("nodes/status"))
 	assert.Len(t, s.cloud.Blocks("i-1"), 3)
 }

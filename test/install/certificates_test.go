@@ -25,12 +25,12 @@ func inSystem(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespac
 
 func (f fixture) secret(t require.TestingT, name string) *corev1.Secret {
 	var secret corev1.Secret
-	require.NoError(t, f.Client.Get(f.t.Context(), client.ObjectKey{Namespace: system, Name: name}, &secret))
+	require.NoError(t, f.Client.Get(f.T.Context(), client.ObjectKey{Namespace: system, Name: name}, &secret))
 	return &secret
 }
 
 func (f fixture) deleteSecret(name string) {
-	require.NoError(f.t, f.Client.Delete(f.t.Context(), &corev1.Secret{ObjectMeta: inSystem(name)}))
+	require.NoError(f.T, f.Client.Delete(f.T.Context(), &corev1.Secret{ObjectMeta: inSystem(name)}))
 }
 
 func (f fixture) roots(t require.TestingT) certs.Bundle {
@@ -39,8 +39,8 @@ func (f fixture) roots(t require.TestingT) certs.Bundle {
 
 // waitReplaced returns the certificate that all replicas come to serve instead of old.
 func (r *replicas) waitReplaced(old *x509.Certificate) (current *x509.Certificate) {
-	r.t.Helper()
-	r.eventually(func(c *assert.CollectT) {
+	r.T.Helper()
+	r.Eventually(func(c *assert.CollectT) {
 		current = r.served(c)
 		assert.False(c, current.Equal(old), "the old certificate is still served")
 	})
@@ -48,8 +48,8 @@ func (r *replicas) waitReplaced(old *x509.Certificate) (current *x509.Certificat
 }
 
 func (f fixture) waitRetired(old certs.Bundle) {
-	f.t.Helper()
-	f.eventually(func(c *assert.CollectT) {
+	f.T.Helper()
+	f.Eventually(func(c *assert.CollectT) {
 		assert.Empty(c, f.roots(c).Keep(old.Contains))
 		assert.Empty(c, certs.ParseBundle(f.validating(c).Webhooks[0].ClientConfig.CABundle).Keep(old.Contains))
 	})
@@ -111,10 +111,10 @@ func TestCertManagerLeafAndCARotate(t *testing.T) {
 		}},
 	} {
 		require.NoError(t, r.Client.Create(t.Context(), object))
-		r.eventually(func(c *assert.CollectT) { r.secret(c, "company") })
+		r.Eventually(func(c *assert.CollectT) { r.secret(c, "company") })
 	}
 	certificate := &certmanagerv1.Certificate{ObjectMeta: inSystem(install.Name)}
-	require.NoError(t, r.Client.Patch(t.Context(), certificate, mergePatch(`{"spec":{"issuerRef":{"name":"company"}}}`)))
+	require.NoError(t, r.Client.Patch(t.Context(), certificate, controlplane.Merge(`{"spec":{"issuerRef":{"name":"company"}}}`)))
 	second := r.waitReplaced(first)
 	assert.Equal(t, "company", second.Issuer.CommonName)
 	r.waitRetired(firstRoots)
@@ -136,7 +136,7 @@ func TestALostSecretOrANewSourceFailsNoAdmission(t *testing.T) {
 	current = r.waitReplaced(current)
 
 	t.Log("Corrupting the Secret")
-	garbage := mergePatch(`{"data":{"tls.crt":"eA==","ca.crt":"eA==","authority.key":"eA=="}}`)
+	garbage := controlplane.Merge(`{"data":{"tls.crt":"eA==","ca.crt":"eA==","authority.key":"eA=="}}`)
 	require.NoError(t, r.Client.Patch(t.Context(), &corev1.Secret{ObjectMeta: inSystem(install.ServingSecret)}, garbage))
 	current = r.waitReplaced(current)
 
@@ -152,7 +152,7 @@ func TestARestartResumesARotation(t *testing.T) {
 	m := f.manager("--cert-propagation-delay=1h")
 	oldRoots := f.roots(t)
 	f.deleteSecret(install.ServingSecret)
-	f.eventually(func(c *assert.CollectT) { assert.Len(c, f.roots(c), 2) })
+	f.Eventually(func(c *assert.CollectT) { assert.Len(c, f.roots(c), 2) })
 	stored := f.secret(t, install.ServingSecret)
 	require.EqualValues(t, certs.Publishing, stored.Annotations[serving.PhaseAnnotation])
 
@@ -178,6 +178,6 @@ func TestANewHostGetsACertificateUnderTheSameRoot(t *testing.T) {
 	m.Options.WebhookURL = strings.Replace(m.WebhookURL(), "127.0.0.1", "localhost", 1)
 	require.NoError(t, m.Restart(t.Context()))
 	assert.Contains(t, *f.mutating(t).Webhooks[0].ClientConfig.URL, "localhost")
-	f.eventually(func(c *assert.CollectT) { assert.NoError(c, f.admitWithSidecar(namespace)) })
+	f.Eventually(func(c *assert.CollectT) { assert.NoError(c, f.admitWithSidecar(namespace)) })
 	assert.True(t, roots.Equal(f.roots(t)))
 }

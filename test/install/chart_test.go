@@ -33,52 +33,52 @@ const (
 )
 
 func (f fixture) tryHelm(args ...string) (string, error) {
-	helm, err := toolcache.Helm.Path(f.t.Context())
-	require.NoError(f.t, err)
+	helm, err := toolcache.Helm.Path(f.T.Context())
+	require.NoError(f.T, err)
 	return f.run(helm, append(args, "--namespace", system)...)
 }
 
 func (f fixture) helm(args ...string) string {
-	f.t.Helper()
+	f.T.Helper()
 	out, err := f.tryHelm(args...)
-	require.NoError(f.t, err)
+	require.NoError(f.T, err)
 	return out
 }
 
 func (f fixture) installChart(args ...string) {
-	f.t.Helper()
-	helm, err := toolcache.Helm.Path(f.t.Context())
-	require.NoError(f.t, err)
+	f.T.Helper()
+	helm, err := toolcache.Helm.Path(f.T.Context())
+	require.NoError(f.T, err)
 	f.helm(append([]string{"install", install.Name, chart, "--skip-crds"}, args...)...)
-	f.t.Cleanup(func() {
+	f.T.Cleanup(func() {
 		_, err := f.run(helm, "uninstall", install.Name, "--namespace", system, "--no-hooks", "--ignore-not-found")
-		assert.NoError(f.t, err)
+		assert.NoError(f.T, err)
 	})
 }
 
 // kubeconfigOf returns a file that acts as one of the chart's ServiceAccounts.
 func (f fixture) kubeconfigOf(account string) string {
 	request := &authenticationv1.TokenRequest{}
-	require.NoError(f.t, f.Client.SubResource("token").Create(f.t.Context(), &corev1.ServiceAccount{ObjectMeta: inSystem(account)}, request))
+	require.NoError(f.T, f.Client.SubResource("token").Create(f.T.Context(), &corev1.ServiceAccount{ObjectMeta: inSystem(account)}, request))
 	config, err := clientcmd.LoadFromFile(f.Kubeconfig)
-	require.NoError(f.t, err)
+	require.NoError(f.T, err)
 	for _, user := range config.AuthInfos {
 		user.Token = request.Status.Token
 	}
-	path := filepath.Join(f.t.TempDir(), "kubeconfig")
-	require.NoError(f.t, clientcmd.WriteToFile(*config, path))
+	path := filepath.Join(f.T.TempDir(), "kubeconfig")
+	require.NoError(f.T, clientcmd.WriteToFile(*config, path))
 	return path
 }
 
 func (f fixture) deployment() *appsv1.Deployment {
 	var deployment appsv1.Deployment
-	require.NoError(f.t, f.Client.Get(f.t.Context(), client.ObjectKey{Namespace: system, Name: install.Name}, &deployment))
+	require.NoError(f.T, f.Client.Get(f.T.Context(), client.ObjectKey{Namespace: system, Name: install.Name}, &deployment))
 	return &deployment
 }
 
 // deployedManager runs the binary with the installed Deployment's flags and identity.
 func (f fixture) deployedManager() *controlplane.Manager {
-	f.t.Helper()
+	f.T.Helper()
 	spec := f.deployment().Spec.Template.Spec
 	return f.manager(slices.Concat(spec.Containers[0].Args[1:],
 		[]string{"--webhook-url=", "--shutdown-delay=0", "--kubeconfig=" + f.kubeconfigOf(spec.ServiceAccountName)})...)
@@ -89,7 +89,7 @@ func (f fixture) allowed(verb, group, resource, namespace, name string) bool {
 		User:               "system:serviceaccount:" + system + ":" + install.Name,
 		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: resource, Namespace: namespace, Name: name},
 	}}
-	require.NoError(f.t, f.Client.Create(f.t.Context(), review))
+	require.NoError(f.T, f.Client.Create(f.T.Context(), review))
 	return review.Status.Allowed
 }
 
@@ -184,7 +184,7 @@ func TestInstallYAML(t *testing.T) {
 
 	for _, verb := range []string{"apply", "replace"} {
 		f.kubectl(verb, "-f", installYAML)
-		f.eventually(func(c *assert.CollectT) {
+		f.Eventually(func(c *assert.CollectT) {
 			assert.ElementsMatch(c, intact, f.mutating(c).Webhooks)
 			assert.NotEmpty(c, f.validating(c).Webhooks[0].ClientConfig.CABundle)
 		})
@@ -202,7 +202,7 @@ func TestInstallYAML(t *testing.T) {
 	t.Log("Deleting the configuration, as an uninstall does")
 	began := time.Now()
 	require.NoError(t, f.Client.Delete(t.Context(), rewritten))
-	f.eventually(func(c *assert.CollectT) { assert.Contains(c, m.Logs(), "The webhook configuration is missing") })
+	f.Eventually(func(c *assert.CollectT) { assert.Contains(c, m.Logs(), "The webhook configuration is missing") })
 	calls, err := f.APICalls(began)
 	require.NoError(t, err)
 	assert.Empty(t, calls.To("mutatingwebhookconfigurations").Writes())
@@ -213,7 +213,7 @@ func TestAManagerIsNotReadyUntilItIsRegistered(t *testing.T) {
 	f := newFixture(t)
 	m := f.unstarted(controlplane.ManagerOptions{Args: []string{"--webhook-url="}})
 	require.NoError(t, m.Launch())
-	f.eventually(func(c *assert.CollectT) { assert.Contains(c, m.Logs(), "The webhook configuration is missing") })
+	f.Eventually(func(c *assert.CollectT) { assert.Contains(c, m.Logs(), "The webhook configuration is missing") })
 	assert.Error(t, m.Ready(t.Context()))
 
 	f.installChart("--set=certSource=self-signed")
@@ -224,7 +224,7 @@ func TestAManagerIsNotReadyUntilItIsRegistered(t *testing.T) {
 func TestChartPodsMeetTheRestrictedStandard(t *testing.T) {
 	f := newFixture(t)
 	restricted := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace(t)}}
-	require.NoError(t, f.Client.Patch(t.Context(), restricted, mergePatch(`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)))
+	require.NoError(t, f.Client.Patch(t.Context(), restricted, controlplane.Merge(`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)))
 
 	rendered := f.helm("template", install.Name, chart, "--set=priorityClassName=system-cluster-critical",
 		"--set=imagePullSecrets[0].name=registry,tolerations[0].operator=Exists,podLabels.team=a,podAnnotations.note=b")
@@ -239,7 +239,7 @@ func TestChartPodsMeetTheRestrictedStandard(t *testing.T) {
 }
 
 func TestChartRefusesBadValues(t *testing.T) {
-	f := fixture{shared, t}
+	f := on(t, shared)
 	for value, reason := range map[string]string{
 		"features={agents}":        "/features/0",
 		"certSource=vault":         "/certSource",

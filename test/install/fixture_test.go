@@ -20,7 +20,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
@@ -52,13 +51,14 @@ func TestMain(m *testing.M) {
 }
 
 // fixture is the shared control plane, which it leaves without a trace of podfitter.
-type fixture struct {
-	*controlplane.ControlPlane
-	t *testing.T
+type fixture struct{ controlplane.Scene }
+
+func on(t *testing.T, cluster *controlplane.ControlPlane) fixture {
+	return fixture{controlplane.Scene{ControlPlane: cluster, T: t}}
 }
 
 func newFixture(t *testing.T) fixture {
-	f := fixture{shared, t}
+	f := on(t, shared)
 	require.NoError(t, f.CreateNamespace(t.Context(), system))
 	t.Cleanup(func() {
 		ctx := context.WithoutCancel(t.Context())
@@ -71,36 +71,27 @@ func newFixture(t *testing.T) fixture {
 		var resources cloudsqlv1.AuthProxyWorkloadList
 		require.NoError(t, f.Client.List(ctx, &resources))
 		for _, resource := range resources.Items {
-			require.NoError(t, f.Client.Patch(ctx, &resource, mergePatch(`{"metadata":{"finalizers":null}}`)))
+			require.NoError(t, f.Client.Patch(ctx, &resource, controlplane.Merge(`{"metadata":{"finalizers":null}}`)))
 			require.NoError(t, client.IgnoreNotFound(f.Client.Delete(ctx, &resource)))
 		}
 	})
 	return f
 }
 
-func mergePatch(patch string) client.Patch {
-	return client.RawPatch(types.MergePatchType, []byte(patch))
-}
-
-func (f fixture) eventually(check func(*assert.CollectT)) {
-	f.t.Helper()
-	require.EventuallyWithT(f.t, check, time.Minute, 50*time.Millisecond)
-}
-
 func (f fixture) manager(args ...string) *controlplane.Manager {
-	f.t.Helper()
-	return f.RunManager(f.t, controlplane.ManagerOptions{Args: args, ClusterAdmin: true})
+	f.T.Helper()
+	return f.RunManager(f.T, controlplane.ManagerOptions{Args: args, ClusterAdmin: true})
 }
 
 // unstarted prepares a manager that the test launches itself.
 func (f fixture) unstarted(options controlplane.ManagerOptions) *controlplane.Manager {
-	f.t.Helper()
+	f.T.Helper()
 	options.ClusterAdmin = true
-	m, err := f.NewManager(f.t.Context(), options)
-	require.NoError(f.t, err)
-	f.t.Cleanup(func() {
-		if m.Kill(); f.t.Failed() {
-			f.t.Log(m.Logs())
+	m, err := f.NewManager(f.T.Context(), options)
+	require.NoError(f.T, err)
+	f.T.Cleanup(func() {
+		if m.Kill(); f.T.Failed() {
+			f.T.Log(m.Logs())
 		}
 	})
 	return m
@@ -108,7 +99,7 @@ func (f fixture) unstarted(options controlplane.ManagerOptions) *controlplane.Ma
 
 // run returns a program's standard output, and an error that holds its standard error.
 func (f fixture) run(program string, args ...string) (string, error) {
-	cmd := exec.CommandContext(context.WithoutCancel(f.t.Context()), program, args...)
+	cmd := exec.CommandContext(context.WithoutCancel(f.T.Context()), program, args...)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+f.Kubeconfig)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -120,14 +111,14 @@ func (f fixture) run(program string, args ...string) (string, error) {
 }
 
 func (f fixture) kubectl(args ...string) {
-	f.t.Helper()
+	f.T.Helper()
 	_, err := f.run(f.Kubectl, args...)
-	require.NoError(f.t, err)
+	require.NoError(f.T, err)
 }
 
 func (f fixture) podfitter(args ...string) (string, error) {
 	binary, err := controlplane.Binary()
-	require.NoError(f.t, err)
+	require.NoError(f.T, err)
 	return f.run(binary, args...)
 }
 
@@ -143,10 +134,10 @@ func proxyResource(namespace string) *cloudsqlv1.AuthProxyWorkload {
 
 // namespaceWithResource returns a new namespace that podfitter should close.
 func (f fixture) namespaceWithResource() string {
-	f.t.Helper()
-	namespace := f.Namespace(f.t)
+	f.T.Helper()
+	namespace := f.Namespace(f.T)
 	// The validator of an earlier test may take a moment to leave the API server.
-	f.eventually(func(c *assert.CollectT) { assert.NoError(c, f.Client.Create(f.t.Context(), proxyResource(namespace))) })
+	f.Eventually(func(c *assert.CollectT) { assert.NoError(c, f.Client.Create(f.T.Context(), proxyResource(namespace))) })
 	return namespace
 }
 
@@ -160,18 +151,18 @@ func pod(namespace string) *corev1.Pod {
 // admit sends a pod through admission without storing it.
 func (f fixture) admit(namespace string) (*corev1.Pod, error) {
 	admitted := pod(namespace)
-	return admitted, f.Client.Create(context.WithoutCancel(f.t.Context()), admitted, client.DryRunAll)
+	return admitted, f.Client.Create(context.WithoutCancel(f.T.Context()), admitted, client.DryRunAll)
 }
 
 func (f fixture) mutating(t require.TestingT) *admissionv1.MutatingWebhookConfiguration {
 	var configuration admissionv1.MutatingWebhookConfiguration
-	require.NoError(t, f.Client.Get(f.t.Context(), client.ObjectKey{Name: install.Name}, &configuration))
+	require.NoError(t, f.Client.Get(f.T.Context(), client.ObjectKey{Name: install.Name}, &configuration))
 	return &configuration
 }
 
 func (f fixture) validating(t require.TestingT) *admissionv1.ValidatingWebhookConfiguration {
 	var configuration admissionv1.ValidatingWebhookConfiguration
-	require.NoError(t, f.Client.Get(f.t.Context(), client.ObjectKey{Name: install.Name}, &configuration))
+	require.NoError(t, f.Client.Get(f.T.Context(), client.ObjectKey{Name: install.Name}, &configuration))
 	return &configuration
 }
 
@@ -187,14 +178,14 @@ func (f fixture) isClosed(t require.TestingT, namespace string) bool {
 }
 
 func (f fixture) waitClosed(namespace string) {
-	f.t.Helper()
-	f.eventually(func(c *assert.CollectT) { assert.True(c, f.isClosed(c, namespace)) })
+	f.T.Helper()
+	f.Eventually(func(c *assert.CollectT) { assert.True(c, f.isClosed(c, namespace)) })
 }
 
 // waitQuiet fails unless the managers come to write nothing but their Lease for two seconds.
 func (f fixture) waitQuiet() {
-	f.t.Helper()
-	f.eventually(func(c *assert.CollectT) {
+	f.T.Helper()
+	f.Eventually(func(c *assert.CollectT) {
 		since := time.Now()
 		time.Sleep(2 * time.Second)
 		calls, err := f.APICalls(since)

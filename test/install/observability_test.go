@@ -86,7 +86,7 @@ func chartMetrics(t *testing.T) (names []string) {
 
 func TestMetricsAndSpans(t *testing.T) {
 	t.Parallel()
-	f := fixture{controlplane.New(t, controlplane.Options{}), t}
+	f := on(t, controlplane.New(t, controlplane.Options{}))
 	var spans collector
 	server := httptest.NewServer(&spans)
 	defer server.Close()
@@ -97,7 +97,7 @@ func TestMetricsAndSpans(t *testing.T) {
 	namespace := f.Namespace(t)
 	require.NoError(t, f.Client.Create(t.Context(), proxyResource(namespace)))
 	names := chartMetrics(t)
-	f.eventually(func(c *assert.CollectT) {
+	f.Eventually(func(c *assert.CollectT) {
 		_, err := f.admit(namespace)
 		require.NoError(c, err)
 		metrics, err := m.Metrics(t.Context())

@@ -22,8 +22,8 @@ import (
 )
 
 func (f fixture) waitRefused(namespace string) {
-	f.t.Helper()
-	f.eventually(func(c *assert.CollectT) {
+	f.T.Helper()
+	f.Eventually(func(c *assert.CollectT) {
 		_, err := f.admit(namespace)
 		assert.ErrorContains(c, err, `failed calling webhook "closed`)
 	})
@@ -31,8 +31,8 @@ func (f fixture) waitRefused(namespace string) {
 
 // holdLease keeps any manager from being elected.
 func (f fixture) holdLease() {
-	require.NoError(f.t, f.CreateNamespace(f.t.Context(), system))
-	require.NoError(f.t, f.Client.Create(f.t.Context(), &coordinationv1.Lease{
+	require.NoError(f.T, f.CreateNamespace(f.T.Context(), system))
+	require.NoError(f.T, f.Client.Create(f.T.Context(), &coordinationv1.Lease{
 		ObjectMeta: inSystem(install.Name),
 		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("another"), LeaseDurationSeconds: new(int32(3600))},
 	}))
@@ -46,7 +46,7 @@ func TestAnOutageBlocksOnlyNamespacesWithAResource(t *testing.T) {
 	emptied, closed := f.namespaceWithResource(), f.namespaceWithResource()
 	f.waitClosed(emptied)
 	require.NoError(t, f.Client.Delete(t.Context(), proxyResource(emptied)))
-	f.eventually(func(c *assert.CollectT) { assert.False(c, f.isClosed(c, emptied)) })
+	f.Eventually(func(c *assert.CollectT) { assert.False(c, f.isClosed(c, emptied)) })
 	f.waitClosed(closed)
 	prefix := closed[:len(closed)-1]
 	require.NoError(t, f.CreateNamespace(t.Context(), prefix))
@@ -54,7 +54,7 @@ func TestAnOutageBlocksOnlyNamespacesWithAResource(t *testing.T) {
 	m.Kill()
 	f.waitRefused(closed)
 	for _, namespace := range []string{emptied, prefix, metav1.NamespaceSystem, system} {
-		f.eventually(func(c *assert.CollectT) {
+		f.Eventually(func(c *assert.CollectT) {
 			_, err := f.admit(namespace)
 			assert.NoError(c, err, namespace)
 		})
@@ -65,8 +65,8 @@ func TestAnOutageBlocksOnlyNamespacesWithAResource(t *testing.T) {
 
 	const unreachable = "failed calling webhook"
 	assert.ErrorContains(t, f.Client.Create(t.Context(), proxyResource(emptied)), unreachable)
-	assert.ErrorContains(t, f.Client.Patch(t.Context(), proxyResource(closed), mergePatch(`{"spec":{"workloadSelector":{"name":"other"}}}`)), unreachable)
-	assert.NoError(t, f.Client.Patch(t.Context(), proxyResource(closed), mergePatch(`{"metadata":{"finalizers":null,"labels":{"a":"b"}}}`)))
+	assert.ErrorContains(t, f.Client.Patch(t.Context(), proxyResource(closed), controlplane.Merge(`{"spec":{"workloadSelector":{"name":"other"}}}`)), unreachable)
+	assert.NoError(t, f.Client.Patch(t.Context(), proxyResource(closed), controlplane.Merge(`{"metadata":{"finalizers":null,"labels":{"a":"b"}}}`)))
 }
 
 func TestTamperingIsRepairedWithoutALeader(t *testing.T) {
@@ -89,11 +89,11 @@ func TestTamperingIsRepairedWithoutALeader(t *testing.T) {
 		`[{"op":"remove","path":"/webhooks"}]`,
 	} {
 		require.NoError(t, f.Client.Patch(t.Context(), mutating.DeepCopy(), client.RawPatch(types.JSONPatchType, []byte(patch))))
-		f.eventually(repaired)
+		f.Eventually(repaired)
 	}
 	require.NoError(t, f.Client.Delete(t.Context(), mutating))
 	require.NoError(t, f.Client.Delete(t.Context(), validating))
-	f.eventually(repaired)
+	f.Eventually(repaired)
 }
 
 func TestManagersWithTheirOwnURLsFollowTheLeader(t *testing.T) {
@@ -105,9 +105,9 @@ func TestManagersWithTheirOwnURLsFollowTheLeader(t *testing.T) {
 	}
 	leader, follower := f.manager("--leader-elect"), f.manager("--leader-elect")
 	f.waitQuiet()
-	f.eventually(registered(leader))
+	f.Eventually(registered(leader))
 	require.NoError(t, leader.Stop())
-	f.eventually(registered(follower))
+	f.Eventually(registered(follower))
 }
 
 func TestTurningAuthProxyOffRemovesItsWebhooks(t *testing.T) {
@@ -117,7 +117,7 @@ func TestTurningAuthProxyOffRemovesItsWebhooks(t *testing.T) {
 
 	m.Options.Args = []string{"--features=config-hash"}
 	require.NoError(t, m.Restart(t.Context()))
-	f.eventually(func(c *assert.CollectT) { assert.Len(c, f.mutating(c).Webhooks, 1) })
+	f.Eventually(func(c *assert.CollectT) { assert.Len(c, f.mutating(c).Webhooks, 1) })
 	err := f.Client.Get(t.Context(), client.ObjectKey{Name: install.Name}, &admissionv1.ValidatingWebhookConfiguration{})
 	assert.True(t, apierrors.IsNotFound(err), err)
 }
@@ -125,7 +125,7 @@ func TestTurningAuthProxyOffRemovesItsWebhooks(t *testing.T) {
 // This has a control plane of its own, as it leaves too much behind.
 func TestMoreClosedNamespacesThanOneExpressionHolds(t *testing.T) {
 	t.Parallel()
-	f := fixture{controlplane.New(t, controlplane.Options{}), t}
+	f := on(t, controlplane.New(t, controlplane.Options{}))
 	const count = 1600 // their names take over 100,000 characters
 	name := func(i int) string { return fmt.Sprintf("%s%04d", strings.Repeat("n", 59), i) }
 	var creating errgroup.Group
@@ -158,11 +158,11 @@ func TestMoreClosedNamespacesThanOneExpressionHolds(t *testing.T) {
 
 func TestWithoutCRDs(t *testing.T) {
 	t.Parallel()
-	f := fixture{controlplane.New(t, controlplane.Options{}), t}
+	f := on(t, controlplane.New(t, controlplane.Options{}))
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "authproxyworkloads.cloudsql.cloud.google.com"}}
 	for _, crd := range []client.Object{crd, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "authproxies.podfitter.dev"}}} {
 		require.NoError(t, f.Client.Delete(t.Context(), crd))
-		f.eventually(func(c *assert.CollectT) {
+		f.Eventually(func(c *assert.CollectT) {
 			assert.True(c, apierrors.IsNotFound(f.Client.Get(t.Context(), client.ObjectKeyFromObject(crd), crd)))
 		})
 	}

@@ -27,8 +27,8 @@ type replicas struct {
 
 // startReplicas launches both at once, so that they race to create everything.
 func (f fixture) startReplicas(args ...string) *replicas {
-	balancer, err := f.NewBalancer(f.t.Context())
-	require.NoError(f.t, err)
+	balancer, err := f.NewBalancer(f.T.Context())
+	require.NoError(f.T, err)
 	r := &replicas{fixture: f, Balancer: balancer}
 	for range 2 {
 		r.managers = append(r.managers, f.unstarted(controlplane.ManagerOptions{
@@ -37,10 +37,10 @@ func (f fixture) startReplicas(args ...string) *replicas {
 		}))
 	}
 	for _, m := range r.managers {
-		require.NoError(f.t, m.Launch())
+		require.NoError(f.T, m.Launch())
 	}
 	for _, m := range r.managers {
-		require.NoError(f.t, m.WaitReady(f.t.Context()))
+		require.NoError(f.T, m.WaitReady(f.T.Context()))
 		r.SetEndpoint(m, true)
 	}
 	return r
@@ -51,7 +51,7 @@ func (r *replicas) roll(args ...string) {
 	for _, m := range r.managers {
 		r.SetEndpoint(m, false)
 		m.Options.Args = append(m.Options.Args, args...)
-		require.NoError(r.t, m.Restart(r.t.Context()))
+		require.NoError(r.T, m.Restart(r.T.Context()))
 		r.SetEndpoint(m, true)
 	}
 }
@@ -61,7 +61,7 @@ func (r *replicas) served(t require.TestingT) *x509.Certificate {
 	caBundle := r.mutating(t).Webhooks[0].ClientConfig.CABundle
 	var common *x509.Certificate
 	for _, address := range r.Endpoints() {
-		certificate, err := controlplane.Handshake(r.t.Context(), address, caBundle)
+		certificate, err := controlplane.Handshake(r.T.Context(), address, caBundle)
 		require.NoError(t, err)
 		require.True(t, common == nil || common.Equal(certificate), "the replicas serve different certificates")
 		common = certificate
@@ -74,9 +74,9 @@ func (r *replicas) served(t require.TestingT) *x509.Certificate {
 func (r *replicas) keepAdmitting() {
 	namespace := r.namespaceWithResource()
 	r.waitClosed(namespace)
-	r.eventually(func(c *assert.CollectT) { assert.NoError(c, r.admitWithSidecar(namespace)) })
+	r.Eventually(func(c *assert.CollectT) { assert.NoError(c, r.admitWithSidecar(namespace)) })
 
-	ctx := context.WithoutCancel(r.t.Context())
+	ctx := context.WithoutCancel(r.T.Context())
 	r.repeat(0, func() error { return r.admitWithSidecar(namespace) })
 	// These overlap, so that every moment lies between some read and its handshake.
 	for i := range 3 {
@@ -90,15 +90,15 @@ func (f fixture) repeat(after time.Duration, check func() error) {
 	var failure error
 	var done sync.WaitGroup
 	done.Go(func() {
-		for time.Sleep(after); failure == nil && f.t.Context().Err() == nil; rounds++ {
+		for time.Sleep(after); failure == nil && f.T.Context().Err() == nil; rounds++ {
 			failure = check()
 			time.Sleep(10 * time.Millisecond)
 		}
 	})
-	f.t.Cleanup(func() {
+	f.T.Cleanup(func() {
 		done.Wait()
-		assert.NoError(f.t, failure)
-		assert.Positive(f.t, rounds)
+		assert.NoError(f.T, failure)
+		assert.Positive(f.T, rounds)
 	})
 }
 

@@ -37,18 +37,18 @@ func podTemplates(t *testing.T, manifest string) []corev1.PodTemplateSpec {
 
 func (f fixture) finalizers(t require.TestingT, namespace string) []string {
 	resource := proxyResource(namespace)
-	require.NoError(t, f.Client.Get(f.t.Context(), client.ObjectKeyFromObject(resource), resource))
+	require.NoError(t, f.Client.Get(f.T.Context(), client.ObjectKeyFromObject(resource), resource))
 	return resource.Finalizers
 }
 
 func (f fixture) waitFinalizer(namespace string) {
-	f.eventually(func(c *assert.CollectT) { assert.Contains(c, f.finalizers(c, namespace), cloudsqlv1.Finalizer) })
+	f.Eventually(func(c *assert.CollectT) { assert.Contains(c, f.finalizers(c, namespace), cloudsqlv1.Finalizer) })
 }
 
 func (f fixture) assertUninstalled(m *controlplane.Manager) {
-	f.t.Helper()
-	assert.False(f.t, m.Running())
-	assert.NoError(f.t, m.Stop(), "the manager exits with status 0")
+	f.T.Helper()
+	assert.False(f.T, m.Running())
+	assert.NoError(f.T, m.Stop(), "the manager exits with status 0")
 	for _, object := range []client.Object{
 		&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}},
 		&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}},
@@ -57,8 +57,8 @@ func (f fixture) assertUninstalled(m *controlplane.Manager) {
 		&corev1.Secret{ObjectMeta: inSystem(install.IssuedSecret)},
 		&corev1.Secret{ObjectMeta: inSystem(confighash.KeySecretName)},
 	} {
-		err := f.Client.Get(f.t.Context(), client.ObjectKeyFromObject(object), object)
-		assert.True(f.t, apierrors.IsNotFound(err), "%T %s remains", object, object.GetName())
+		err := f.Client.Get(f.T.Context(), client.ObjectKeyFromObject(object), object)
+		assert.True(f.T, apierrors.IsNotFound(err), "%T %s remains", object, object.GetName())
 	}
 }
 
@@ -69,7 +69,7 @@ func TestUninstallStopsAManagerOutsideTheCluster(t *testing.T) {
 	f.waitFinalizer(namespace)
 	const theirs = "example.com/keep"
 	require.NoError(t, f.Client.Patch(t.Context(), proxyResource(namespace),
-		mergePatch(`{"metadata":{"finalizers":["`+cloudsqlv1.Finalizer+`","`+theirs+`"]}}`)))
+		controlplane.Merge(`{"metadata":{"finalizers":["`+cloudsqlv1.Finalizer+`","`+theirs+`"]}}`)))
 	running := pod(namespace)
 	require.NoError(t, f.Client.Create(t.Context(), running))
 

@@ -46,7 +46,7 @@ func TestChartGrantsTheApplierWhatItNeedsAndTheWebhookNoneOfIt(t *testing.T) {
 	pod, began := applier.Spec.Template.Spec, time.Now()
 	f.manager(slices.Concat(pod.Containers[0].Args[1:], []string{"--leader-elect", "--kubeconfig=" + f.kubeconfigOf(pod.ServiceAccountName)})...)
 	await := func(key client.ObjectKey, object client.Object, present bool) {
-		f.eventually(func(c *assert.CollectT) {
+		f.Eventually(func(c *assert.CollectT) {
 			err := f.Client.Get(t.Context(), key, object)
 			assert.True(c, present && err == nil || !present && apierrors.IsNotFound(err), "%v", err)
 		})

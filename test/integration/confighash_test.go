@@ -32,7 +32,7 @@ var stamped = stampedWith("secret/db")
 
 // consumer is an opted-in Deployment that reads one key of the Secret db.
 func (s *scene) consumer(name string, replicas int32) *appsv1.Deployment {
-	deployment := fixture.Deployment(s.namespace, name, replicas)
+	deployment := fixture.Deployment(s.NS, name, replicas)
 	deployment.Annotations = optedIn()
 	deployment.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{fixture.FromSecret("PASSWORD", "db", "key")}
 	return deployment
@@ -40,22 +40,22 @@ func (s *scene) consumer(name string, replicas int32) *appsv1.Deployment {
 
 // runConsumer creates the Secret db and a consumer of it named web.
 func (s *scene) runConsumer(replicas int32) (*corev1.Secret, []corev1.Pod) {
-	secret, deployment := fixture.Secret(s.namespace, "db", "A"), s.consumer("web", replicas)
-	s.create(secret, deployment)
+	secret, deployment := fixture.Secret(s.NS, "db", "A"), s.consumer("web", replicas)
+	s.Create(secret, deployment)
 	return secret, s.waitPods("web", int(replicas), running, stamped)
 }
 
 func TestOneRolloutForAChangeAndNoneOtherwise(t *testing.T) {
 	s := inSharedCluster(t)
-	unused := fixture.ConfigMap(s.namespace, "unused", "A")
-	s.create(unused)
+	unused := fixture.ConfigMap(s.NS, "unused", "A")
+	s.Create(unused)
 	secret, pods := s.runConsumer(2)
 	s.staysPut(pods)
 
 	since := time.Now()
 	s.setKey(unused, "key", "B")
 	s.setKey(secret, "unused", "B")
-	s.patch(secret, `{"metadata":{"labels":{"edited":"yes"}}}`)
+	s.Patch(secret, `{"metadata":{"labels":{"edited":"yes"}}}`)
 	s.staysPut(pods)
 	assert.Empty(t, s.calls(since))
 	assert.Zero(t, s.rollouts("web"))
@@ -75,29 +75,29 @@ func TestOneRolloutForAChangeAndNoneOtherwise(t *testing.T) {
 func TestEqualSecretsGiveUnrelatedStamps(t *testing.T) {
 	s := inSharedCluster(t)
 	_, here := s.runConsumer(1)
-	_, there := newScene(t, s.installation).runConsumer(1)
+	_, there := s.neighbour().runConsumer(1)
 	assert.NotEqual(t, here[0].Annotations[confighash.StampAnnotation], there[0].Annotations[confighash.StampAnnotation])
 }
 
 func TestEachKindRollsByItsOwnStrategyAndJobsNever(t *testing.T) {
 	s := inSharedCluster(t)
-	secret := fixture.Secret(s.namespace, "db", "A")
-	stateful, daemon := fixture.StatefulSet(s.namespace, "stateful", 2), fixture.DaemonSet(s.namespace, "daemon")
-	onDelete, paused := fixture.DaemonSet(s.namespace, "ondelete"), fixture.Deployment(s.namespace, "paused", 1)
+	secret := fixture.Secret(s.NS, "db", "A")
+	stateful, daemon := fixture.StatefulSet(s.NS, "stateful", 2), fixture.DaemonSet(s.NS, "daemon")
+	onDelete, paused := fixture.DaemonSet(s.NS, "ondelete"), fixture.Deployment(s.NS, "paused", 1)
 	onDelete.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
-	job, cronJob := fixture.Job(s.namespace, "job"), fixture.CronJob(s.namespace, "cron")
-	s.create(secret)
+	job, cronJob := fixture.Job(s.NS, "job"), fixture.CronJob(s.NS, "cron")
+	s.Create(secret)
 	for object, template := range map[client.Object]*corev1.PodTemplateSpec{
 		stateful: &stateful.Spec.Template, daemon: &daemon.Spec.Template, onDelete: &onDelete.Spec.Template, paused: &paused.Spec.Template,
 		job: &job.Spec.Template, cronJob: &cronJob.Spec.JobTemplate.Spec.Template,
 	} {
 		object.SetAnnotations(map[string]string{"reloader.stakater.com/auto": "true"})
 		fixture.MountSecret(&template.Spec, "db")
-		s.create(object)
+		s.Create(object)
 	}
 	rolling := [][]corev1.Pod{s.waitPods("stateful", 2, running, stamped), s.waitPods("daemon", 1, running, stamped)}
 	staying := [][]corev1.Pod{s.waitPods("paused", 1, running, stamped), s.waitPods("ondelete", 1, running, stamped), s.waitPods("job", 1, running)}
-	s.patch(paused, `{"spec":{"paused":true}}`)
+	s.Patch(paused, `{"spec":{"paused":true}}`)
 
 	s.setKey(secret, "key", "B")
 	for _, pods := range rolling {
@@ -108,53 +108,53 @@ func TestEachKindRollsByItsOwnStrategyAndJobsNever(t *testing.T) {
 	assert.Contains(t, s.waitEvent("cron", "InvalidAnnotation"), "no effect on a CronJob")
 	s.staysPut(staying...)
 	var jobs batchv1.JobList
-	require.NoError(t, s.Client.List(t.Context(), &jobs, client.InNamespace(s.namespace)))
+	require.NoError(t, s.Client.List(t.Context(), &jobs, client.InNamespace(s.NS)))
 	assert.Len(t, jobs.Items, 1)
 
-	s.patch(paused, `{"spec":{"paused":false}}`)
+	s.Patch(paused, `{"spec":{"paused":false}}`)
 	s.waitReplaced(staying[0])
 }
 
 func TestOptionalObjectComingAndGoingRolls(t *testing.T) {
 	s := inSharedCluster(t)
-	deployment := fixture.Deployment(s.namespace, "web", 1)
+	deployment := fixture.Deployment(s.NS, "web", 1)
 	deployment.Annotations = map[string]string{"wave.pusher.com/update-on-config-change": "true"}
 	deployment.Spec.Template.Spec.InitContainers = []corev1.Container{
 		{Name: "set-up", Image: "example.com/app:1", EnvFrom: []corev1.EnvFromSource{fixture.AllOfConfigMap("flags", true)}},
 	}
-	s.create(deployment)
+	s.Create(deployment)
 	pods := s.waitPods("web", 1, running, stampedWith("configmap/flags"))
 
-	flags := fixture.ConfigMap(s.namespace, "flags", "on")
-	s.create(flags)
+	flags := fixture.ConfigMap(s.NS, "flags", "on")
+	s.Create(flags)
 	pods = s.waitReplaced(pods)
-	s.delete(flags)
+	s.Delete(flags)
 	s.waitReplaced(pods)
 }
 
 func TestDeleteAndRecreateRollsOnlyIfContentDiffers(t *testing.T) {
 	s := inSharedCluster(t)
 	secret, pods := s.runConsumer(1)
-	s.delete(secret)
+	s.Delete(secret)
 	s.staysPut(pods)
-	s.create(fixture.Secret(s.namespace, "db", "A"))
+	s.Create(fixture.Secret(s.NS, "db", "A"))
 	s.staysPut(pods)
-	s.delete(secret)
-	s.create(fixture.Secret(s.namespace, "db", "B"))
+	s.Delete(secret)
+	s.Create(fixture.Secret(s.NS, "db", "B"))
 	s.waitReplaced(pods)
 }
 
 func TestNoRolloutIntoMissingConfig(t *testing.T) {
 	s := inSharedCluster(t)
-	settings, deployment := fixture.ConfigMap(s.namespace, "settings", "A"), s.consumer("web", 1)
+	settings, deployment := fixture.ConfigMap(s.NS, "settings", "A"), s.consumer("web", 1)
 	deployment.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{fixture.AllOfConfigMap("settings", false)}
-	secret := fixture.Secret(s.namespace, "db", "A")
-	s.create(settings, deployment)
+	secret := fixture.Secret(s.NS, "db", "A")
+	s.Create(settings, deployment)
 	pods := s.waitPods("web", 1, running, stampedWith("configmap/settings"))
-	s.create(secret) // The pod was waiting for it, so this is no change.
+	s.Create(secret) // The pod was waiting for it, so this is no change.
 	s.waitPods("web", 1, stamped)
 
-	s.patch(secret, `{"data":{"key":null}}`)
+	s.Patch(secret, `{"data":{"key":null}}`)
 	s.setKey(settings, "key", "B")
 	assert.Contains(t, s.waitEvent("web", "ConfigMissing"), "key key of Secret db")
 	s.staysPut(pods)
@@ -165,26 +165,26 @@ func TestNoRolloutIntoMissingConfig(t *testing.T) {
 
 func TestChangeThatComesWithADeployRollsOnce(t *testing.T) {
 	s := inSharedCluster(t)
-	secret, deployment := fixture.Secret(s.namespace, "db", "A"), s.consumer("web", 2)
+	secret, deployment := fixture.Secret(s.NS, "db", "A"), s.consumer("web", 2)
 	manualStatus(&deployment.Spec.Template) // so that the deploy is still under way when podfitter looks
-	s.create(secret, deployment)
+	s.Create(secret, deployment)
 	for _, pod := range s.waitPods("web", 2, stamped) {
 		s.setStatus(pod, healthy)
 	}
-	s.patch(deployment, `{"spec":{"paused":true}}`)
+	s.Patch(deployment, `{"spec":{"paused":true}}`)
 	s.setKey(secret, "key", "B")
 	s.waitEvent("web", "Paused")
-	s.patch(deployment, `{"spec":{"paused":false,"template":{"metadata":{"labels":{"release":"2"}}}}}`)
+	s.Patch(deployment, `{"spec":{"paused":false,"template":{"metadata":{"labels":{"release":"2"}}}}}`)
 	s.staysPut(s.waitPods("web", 3))
 	assert.Equal(t, 1, s.rollouts("web"))
 }
 
 func TestConfigOfAnInjectedProxyCounts(t *testing.T) {
 	s := inSharedCluster(t)
-	secret, proxy, deployment := fixture.Secret(s.namespace, "db", "A"), fixture.Proxy(s.namespace, "db", "Deployment", "web"), fixture.Deployment(s.namespace, "web", 1)
+	secret, proxy, deployment := fixture.Secret(s.NS, "db", "A"), fixture.Proxy(s.NS, "db", "Deployment", "web"), fixture.Deployment(s.NS, "web", 1)
 	proxy.Spec.AuthProxyContainer.Container = &corev1.Container{Name: "own", Image: "example.com/proxy", Env: []corev1.EnvVar{fixture.FromSecret("TOKEN", "db", "key")}}
 	deployment.Annotations = optedIn()
-	s.create(secret, proxy, deployment)
+	s.Create(secret, proxy, deployment)
 	pods := s.waitPods("web", 1, running, injected, stamped)
 	s.setKey(secret, "key", "B")
 	s.waitReplaced(pods, injected)
@@ -192,11 +192,11 @@ func TestConfigOfAnInjectedProxyCounts(t *testing.T) {
 
 func TestBadAnnotationAffectsNothingElse(t *testing.T) {
 	s := inSharedCluster(t)
-	named, searched := fixture.Secret(s.namespace, "tls-1", "A"), fixture.Secret(s.namespace, "db", "A")
+	named, searched := fixture.Secret(s.NS, "tls-1", "A"), fixture.Secret(s.NS, "db", "A")
 	searched.Annotations = map[string]string{"reloader.stakater.com/match": "true"}
 	deployment := s.consumer("web", 1)
 	deployment.Annotations = map[string]string{"secret.reloader.stakater.com/reload": "broken(, kube-system/root, tls-.*", "reloader.stakater.com/search": "true"}
-	s.create(named, searched, deployment)
+	s.Create(named, searched, deployment)
 	pods := s.waitPods("web", 1, running, stamped, stampedWith("secret/tls-1"))
 	note := s.waitEvent("web", "InvalidAnnotation")
 	assert.Contains(t, note, `"broken("`)
@@ -220,7 +220,7 @@ func TestFlappingBacksOffAndEndsOnTheLastValue(t *testing.T) {
 		s.setKey(secret, "key", fmt.Sprint("flap-", i))
 		time.Sleep(delay / 10)
 	}
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		fresh := pods[0].DeepCopy()
 		fresh.Name, fresh.ResourceVersion, fresh.UID = "", "", ""
 		require.NoError(c, s.Client.Create(t.Context(), fresh, client.DryRunAll))
@@ -238,9 +238,9 @@ func TestFlappingBacksOffAndEndsOnTheLastValue(t *testing.T) {
 
 func TestRemovedTriggerLeadsToEvictionNotALoop(t *testing.T) {
 	s := inSharedCluster(t)
-	secret, deployment := fixture.Secret(s.namespace, "db", "A"), s.consumer("web", 3)
+	secret, deployment := fixture.Secret(s.NS, "db", "A"), s.consumer("web", 3)
 	manualStatus(&deployment.Spec.Template) // so that the rollout is undone before it gets anywhere
-	s.create(secret, deployment)
+	s.Create(secret, deployment)
 	old := s.waitPods("web", 3, stamped)
 	for _, pod := range old {
 		s.setStatus(pod, healthy)
@@ -249,7 +249,7 @@ func TestRemovedTriggerLeadsToEvictionNotALoop(t *testing.T) {
 	// A GitOps tool that heals drift: it strips both annotations whenever they appear.
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	changes, err := s.Client.Watch(ctx, &appsv1.DeploymentList{}, client.InNamespace(s.namespace))
+	changes, err := s.Client.Watch(ctx, &appsv1.DeploymentList{}, client.InNamespace(s.NS))
 	require.NoError(t, err)
 	go func() {
 		strip := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}},"spec":{"template":{"metadata":{"annotations":{%q:null}}}}}`,
@@ -265,7 +265,7 @@ func TestRemovedTriggerLeadsToEvictionNotALoop(t *testing.T) {
 	s.setKey(secret, "key", "B")
 	for evicted := 1; evicted <= 3; evicted++ {
 		var pods, fresh []corev1.Pod
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			pods, fresh = s.pods("web"), nil
 			for _, pod := range pods {
 				if noneOf(old)(pod) && pod.Annotations[workload.TriggerAnnotation] == "" {

@@ -23,21 +23,21 @@ func hasSidecars(names ...string) func(corev1.Pod) bool {
 
 func TestAuthProxyFromCreationToDeletion(t *testing.T) {
 	s := inSharedCluster(t)
-	secret, certificate := fixture.Secret(s.namespace, "login", "one"), fixture.Secret(s.namespace, "tls", "one")
-	web := fixture.Deployment(s.namespace, "web", 2)
+	secret, certificate := fixture.Secret(s.NS, "login", "one"), fixture.Secret(s.NS, "tls", "one")
+	web := fixture.Deployment(s.NS, "web", 2)
 	web.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{fixture.FromSecret("OWN", "login", "own")}
 	secret.Data["own"] = []byte("one")
-	s.create(secret, certificate, web)
+	s.Create(secret, certificate, web)
 	pods := s.waitPods("web", 2, running)
 
 	// The two kinds share a name, and the pod's ports.
-	proxy, database := fixture.AuthProxy(s.namespace, "login", "Deployment", "web"), fixture.Proxy(s.namespace, "login", "Deployment", "web")
+	proxy, database := fixture.AuthProxy(s.NS, "login", "Deployment", "web"), fixture.Proxy(s.NS, "login", "Deployment", "web")
 	proxy.Spec.Container.Env = []corev1.EnvVar{fixture.FromSecret("COOKIE", "login", "key")}
 	proxy.Spec.Container.VolumeMounts = []corev1.VolumeMount{{Name: "tls", MountPath: "/tls"}}
 	proxy.Spec.Volumes = []podfitterv1.Volume{{Name: "tls", Secret: &corev1.SecretVolumeSource{SecretName: "tls"}}}
 	proxy.Spec.SharedDirectories = []string{"/sockets"}
-	s.create(proxy, database)
-	cloudSQL := "csql-" + s.namespace + "-login"
+	s.Create(proxy, database)
+	cloudSQL := "csql-" + s.NS + "-login"
 	pods = s.waitReplaced(pods, hasSidecars("proxy-login", cloudSQL))
 	assert.Equal(t, []string{"--port=5000"}, pods[0].Spec.InitContainers[0].Args)
 	assert.Contains(t, pods[0].Spec.Containers[0].Env, corev1.EnvVar{Name: "DB_PORT", Value: "5001"})
@@ -53,25 +53,25 @@ func TestAuthProxyFromCreationToDeletion(t *testing.T) {
 	pods = s.waitReplaced(pods)
 
 	// Pods that could not start must not replace those that run.
-	s.delete(certificate)
-	s.patch(proxy, `{"spec":{"container":{"image":"example.com/proxy:2"}}}`)
+	s.Delete(certificate)
+	s.Patch(proxy, `{"spec":{"container":{"image":"example.com/proxy:2"}}}`)
 	s.waitStatus(proxy, needsUpdate, "Deployment/web ConfigMissing")
 	s.staysPut(pods)
 
-	s.delete(proxy)
+	s.Delete(proxy)
 	s.waitReplaced(pods, hasSidecars(cloudSQL))
 }
 
 func TestAuthProxyValidation(t *testing.T) {
 	s := inSharedCluster(t)
-	proxy := fixture.AuthProxy(s.namespace, "login", "Pod", "web")
+	proxy := fixture.AuthProxy(s.NS, "login", "Pod", "web")
 	proxy.Spec.Container.Args = []string{"$(ports.typo)"}
 	assert.ErrorContains(t, s.Client.Create(t.Context(), proxy), `spec.container.args[0]: Invalid value: "typo": is not the name of a port in spec.ports`)
 
 	proxy.Spec.Container.Args, proxy.Spec.Ports[0].FromApplication = nil, "http"
-	s.create(proxy)
+	s.Create(proxy)
 	s.waitStatus(proxy, noWorkloads)
-	assert.ErrorContains(t, s.Client.Create(t.Context(), fixture.Pod(s.namespace, "web")), "PortMissing: AuthProxy login forwards to the port named http")
+	assert.ErrorContains(t, s.Client.Create(t.Context(), fixture.Pod(s.NS, "web")), "PortMissing: AuthProxy login forwards to the port named http")
 	proxy.Spec.WorkloadSelector.Name = "other"
 	assert.ErrorContains(t, s.Client.Update(t.Context(), proxy), "field is immutable")
 }
@@ -80,19 +80,19 @@ func TestAuthProxyValidation(t *testing.T) {
 func TestACRDCanBeInstalledLater(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{})
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "authproxies.podfitter.dev"}}
-	s.delete(crd)
-	s.waitGone(crd)
+	s.Delete(crd)
+	s.WaitGone(crd)
 	s.start()
-	s.create(fixture.Proxy(s.namespace, "db", "Deployment", "orders"), fixture.Deployment(s.namespace, "orders", 1))
+	s.Create(fixture.Proxy(s.NS, "db", "Deployment", "orders"), fixture.Deployment(s.NS, "orders", 1))
 	s.waitPods("orders", 1, running, injected)
 
 	output, err := s.kubectl(s.mustRun("crds", crd.Name), "apply", "--server-side", "--filename=-")
 	require.NoError(t, err, output)
-	later := newScene(t, s.installation)
-	proxy := fixture.AuthProxy(later.namespace, "login", "Deployment", "web")
-	s.eventually(func(c *assert.CollectT) { assert.NoError(c, s.Client.Create(t.Context(), proxy)) })
+	later := s.neighbour()
+	proxy := fixture.AuthProxy(later.NS, "login", "Deployment", "web")
+	s.Eventually(func(c *assert.CollectT) { assert.NoError(c, s.Client.Create(t.Context(), proxy)) })
 	later.waitStatus(proxy, noWorkloads)
 
 	s.manager.Kill()
-	assert.ErrorContains(t, s.Client.Create(t.Context(), fixture.Pod(later.namespace, "any")), "closed.pods.podfitter.dev")
+	assert.ErrorContains(t, s.Client.Create(t.Context(), fixture.Pod(later.NS, "any")), "closed.pods.podfitter.dev")
 }

@@ -19,16 +19,16 @@ import (
 )
 
 func (s *scene) run(stdin string, args ...string) controlplane.Result {
-	s.t.Helper()
-	result, err := s.Podfitter(s.t.Context(), stdin, args...)
-	require.NoError(s.t, err)
+	s.T.Helper()
+	result, err := s.Podfitter(s.T.Context(), stdin, args...)
+	require.NoError(s.T, err)
 	return result
 }
 
 func (s *scene) mustRun(args ...string) string {
-	s.t.Helper()
+	s.T.Helper()
 	result := s.run("", args...)
-	require.Zero(s.t, result.ExitCode, result.Stdout+result.Stderr)
+	require.Zero(s.T, result.ExitCode, result.Stdout+result.Stderr)
 	return result.Stdout
 }
 
@@ -55,8 +55,8 @@ func TestInjectPrintsWhatAdmissionDoes(t *testing.T) {
 			s := inSharedCluster(t)
 			text, err := os.ReadFile(sample)
 			require.NoError(t, err)
-			manifest := strings.ReplaceAll(string(text), "namespace: default", "namespace: "+s.namespace)
-			result := s.run(manifest, "inject", "--filename=-", "--namespace", s.namespace, "--warnings-as-errors")
+			manifest := strings.ReplaceAll(string(text), "namespace: default", "namespace: "+s.NS)
+			result := s.run(manifest, "inject", "--filename=-", "--namespace", s.NS, "--warnings-as-errors")
 			require.Zero(t, result.ExitCode, result.Stderr)
 			objects, err := controlplane.DecodeManifest([]byte(result.Stdout))
 			require.NoError(t, err)
@@ -71,7 +71,7 @@ func TestInjectPrintsWhatAdmissionDoes(t *testing.T) {
 			assert.Subset(t, admitted.Annotations, offline.Annotations)
 
 			// No resource selects a pod on its own, so it only gets the API server's defaults.
-			offline.ObjectMeta = fixture.Meta(s.namespace, "offline")
+			offline.ObjectMeta = fixture.Meta(s.NS, "offline")
 			require.NoError(t, s.Client.Create(t.Context(), &offline, client.DryRunAll))
 			assert.Equal(t, withoutToken(admitted.Spec), withoutToken(offline.Spec))
 

@@ -25,17 +25,17 @@ import (
 func TestEveryBuiltInKindIsInjectedAtOnce(t *testing.T) {
 	s := inSharedCluster(t)
 	for kind, object := range map[string]client.Object{
-		"Pod":                fixture.Pod(s.namespace, "pod"),
-		"Deployment.v1.apps": fixture.Deployment(s.namespace, "deployment", 1),
-		"StatefulSet":        fixture.StatefulSet(s.namespace, "statefulset", 1),
-		"DaemonSet":          fixture.DaemonSet(s.namespace, "daemonset"),
-		"ReplicaSet":         fixture.ReplicaSet(s.namespace, "replicaset", 1),
-		"Job":                fixture.Job(s.namespace, "job"),
-		"CronJob":            fixture.CronJob(s.namespace, "cronjob"),
+		"Pod":                fixture.Pod(s.NS, "pod"),
+		"Deployment.v1.apps": fixture.Deployment(s.NS, "deployment", 1),
+		"StatefulSet":        fixture.StatefulSet(s.NS, "statefulset", 1),
+		"DaemonSet":          fixture.DaemonSet(s.NS, "daemonset"),
+		"ReplicaSet":         fixture.ReplicaSet(s.NS, "replicaset", 1),
+		"Job":                fixture.Job(s.NS, "job"),
+		"CronJob":            fixture.CronJob(s.NS, "cronjob"),
 	} {
 		name := object.GetName()
-		proxy := fixture.Proxy(s.namespace, name, kind, name)
-		s.create(proxy, object)
+		proxy := fixture.Proxy(s.NS, name, kind, name)
+		s.Create(proxy, object)
 		if kind == "CronJob" {
 			output, err := s.kubectl("", "create", "job", "run", "--from=cronjob/cronjob")
 			require.NoError(t, err, output)
@@ -51,11 +51,11 @@ func TestRandomPodsComeOutValid(t *testing.T) {
 	admitted := 0
 	for seed := range 60 {
 		random, name := fixture.NewRandom(seed), fmt.Sprint("pod", seed)
-		pod := random.Pod(s.namespace, name)
+		pod := random.Pod(s.NS, name)
 		require.NoError(t, s.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll), "seed %d is not a valid pod", seed)
-		proxies := random.Proxies(s.namespace, name)
+		proxies := random.Proxies(s.NS, name)
 		for _, proxy := range proxies {
-			s.create(proxy)
+			s.Create(proxy)
 		}
 		before := len(pod.Spec.InitContainers) + len(pod.Spec.Containers)
 		if err := s.Client.Create(t.Context(), pod, client.DryRunAll); err != nil {
@@ -70,12 +70,12 @@ func TestRandomPodsComeOutValid(t *testing.T) {
 
 func TestRestrictedPodStaysRestricted(t *testing.T) {
 	s := inSharedCluster(t)
-	s.patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}, `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
-	proxy := fixture.Proxy(s.namespace, "db", "Pod", "web")
+	s.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.NS}}, `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
+	proxy := fixture.Proxy(s.NS, "db", "Pod", "web")
 	proxy.Spec.Instances = append(proxy.Spec.Instances, cloudsqlv1.Instance{ConnectionString: "p:r:i", UnixSocketPath: "/csql/db"})
-	s.create(proxy)
-	pod := fixture.Pod(s.namespace, "web")
-	s.eventually(func(c *assert.CollectT) {
+	s.Create(proxy)
+	pod := fixture.Pod(s.NS, "web")
+	s.Eventually(func(c *assert.CollectT) {
 		assert.ErrorContains(c, s.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll), "violates PodSecurity")
 	})
 
@@ -84,15 +84,15 @@ func TestRestrictedPodStaysRestricted(t *testing.T) {
 		RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 	}
-	s.create(pod)
+	s.Create(pod)
 	assert.True(t, injected(*pod))
 }
 
 func TestDebuggingAnInjectedPod(t *testing.T) {
 	s := inSharedCluster(t)
-	proxy := fixture.ProxyByLabel(s.namespace, "db", "Pod", "web")
+	proxy := fixture.ProxyByLabel(s.NS, "db", "Pod", "web")
 	proxy.Spec.Instances = append(proxy.Spec.Instances, cloudsqlv1.Instance{ConnectionString: "p:r:i", UnixSocketPath: "/csql/db"})
-	s.create(proxy, fixture.Pod(s.namespace, "web"))
+	s.Create(proxy, fixture.Pod(s.NS, "web"))
 	for _, extra := range [][]string{{"-c", "first"}, {"-c", "second"}, {"--copy-to=web-copy", "--keep-labels"}} {
 		output, err := s.kubectl("", append([]string{"debug", "web", "--image=example.com/shell", "--profile=general"}, extra...)...)
 		require.NoError(t, err, output)
@@ -106,11 +106,11 @@ func TestDebuggingAnInjectedPod(t *testing.T) {
 
 func TestValidationAtApplyTime(t *testing.T) {
 	s := inSharedCluster(t)
-	both := fixture.Proxy(s.namespace, "db", "Deployment", "web")
+	both := fixture.Proxy(s.NS, "db", "Deployment", "web")
 	both.Spec.Instances[0].PrivateIP, both.Spec.Instances[0].PSC = new(true), new(false)
 	assert.ErrorContains(t, s.Client.Create(t.Context(), both), "spec.instances[0].psc: Forbidden")
 
-	s.create(fixture.Proxy(s.namespace, "db", "Deployment", "web"))
+	s.Create(fixture.Proxy(s.NS, "db", "Deployment", "web"))
 	for change, want := range map[string]string{
 		`{"spec":{"workloadSelector":{"name":"other"}}}`:                          "spec.workloadSelector: Invalid",
 		`{"spec":{"authProxyContainer":{"rolloutStrategy":"None"}}}`:              "spec.authProxyContainer.rolloutStrategy: Invalid",
@@ -124,8 +124,8 @@ func TestValidationAtApplyTime(t *testing.T) {
 
 func TestOverlappingResourcesAreWarnedOfAndNamed(t *testing.T) {
 	s := inSharedCluster(t)
-	first := fixture.Proxy(s.namespace, "first", "Deployment", "web")
-	s.create(first, fixture.Deployment(s.namespace, "web", 1))
+	first := fixture.Proxy(s.NS, "first", "Deployment", "web")
+	s.Create(first, fixture.Deployment(s.NS, "web", 1))
 	pods := s.waitPods("web", 1, injected)
 	s.waitStatus(first, finished, "Deployment/web UpToDate")
 
@@ -145,21 +145,21 @@ spec:
 	s.staysPut(pods)
 	assert.Zero(t, s.rollouts("web"), "a workload is not rolled into refusal")
 
-	second := fixture.Proxy(s.namespace, "second", "", "")
-	s.patch(second, `{"spec":{"instances":[{"connectionString":"p:r:i","portEnvName":"OTHER_PORT"}]}}`)
+	second := fixture.Proxy(s.NS, "second", "", "")
+	s.Patch(second, `{"spec":{"instances":[{"connectionString":"p:r:i","portEnvName":"OTHER_PORT"}]}}`)
 	assert.Len(t, s.waitReplaced(pods)[0].Spec.InitContainers, 2)
 	s.waitStatus(first, finished, "Deployment/web UpToDate")
 }
 
 func TestResourceInAnExemptNamespaceSaysSo(t *testing.T) {
 	s := inSharedCluster(t)
-	s.namespace = metav1.NamespaceSystem
-	proxy, pod := fixture.Proxy(s.namespace, "db", "Pod", "web"), fixture.Pod(s.namespace, "web")
-	s.create(proxy, pod)
+	s.NS = metav1.NamespaceSystem
+	proxy, pod := fixture.Proxy(s.NS, "db", "Pod", "web"), fixture.Pod(s.NS, "web")
+	s.Create(proxy, pod)
 	assert.False(t, injected(*pod))
 	s.waitStatus(proxy, podfitterv1.ReasonNamespaceExempt)
-	s.delete(proxy)
-	s.waitGone(proxy)
+	s.Delete(proxy)
+	s.WaitGone(proxy)
 }
 
 func TestUpstreamSamples(t *testing.T) {
@@ -203,7 +203,7 @@ func TestUpstreamSamples(t *testing.T) {
 			require.NoError(t, err, output)
 			// The Job comes before its resource, so its first pod may have been too early.
 			if first := s.waitPods(c.app, 1)[0]; !injected(first) {
-				s.delete(&first)
+				s.Delete(&first)
 			}
 			s.waitPods(c.app, 1, injected)
 		})
@@ -218,35 +218,35 @@ func TestFiveHundredDeploymentsAtOnce(t *testing.T) {
 	// Not parallel: it takes all of a small machine.
 	s := newScene(t, installation{ControlPlane: controlplane.New(t, controlplane.Options{})})
 	s.start("--rollouts=report") // so that recovery cannot hide a miss
-	proxy := fixture.Proxy(s.namespace, "db", "Deployment", "")
+	proxy := fixture.Proxy(s.NS, "db", "Deployment", "")
 	proxy.Spec.WorkloadSelector.Selector = &metav1.LabelSelector{}
-	s.create(proxy)
+	s.Create(proxy)
 
 	var group errgroup.Group
 	group.SetLimit(50)
 	for i := range count {
 		group.Go(func() error {
-			return s.Client.Create(t.Context(), fixture.Deployment(s.namespace, fmt.Sprint("web-", i), 1))
+			return s.Client.Create(t.Context(), fixture.Deployment(s.NS, fmt.Sprint("web-", i), 1))
 		})
 	}
 	require.NoError(t, group.Wait())
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.GreaterOrEqual(c, s.metric("podfitter_admissions_total", nil), float64(count))
 	})
 	var pods corev1.PodList
-	s.eventually(func(c *assert.CollectT) {
-		require.NoError(c, s.Client.List(t.Context(), &pods, client.InNamespace(s.namespace)))
+	s.Eventually(func(c *assert.CollectT) {
+		require.NoError(c, s.Client.List(t.Context(), &pods, client.InNamespace(s.NS)))
 		assert.Equal(c, count, len(pods.Items)) //nolint:testifylint // Len would print them all.
 	})
 	for _, pod := range pods.Items {
 		require.True(t, injected(pod), pod.Name)
 	}
-	s.eventually(func(c *assert.CollectT) {
-		require.NoError(c, s.refresh(proxy))
+	s.Eventually(func(c *assert.CollectT) {
+		require.NoError(c, s.Refresh(proxy))
 		require.NotEmpty(c, proxy.Status.Conditions)
 		assert.Equal(c, "500 of 500 workloads up to date", proxy.Status.Conditions[0].Message)
 	})
 	var replicaSets appsv1.ReplicaSetList
-	require.NoError(t, s.Client.List(t.Context(), &replicaSets, client.InNamespace(s.namespace)))
+	require.NoError(t, s.Client.List(t.Context(), &replicaSets, client.InNamespace(s.NS)))
 	assert.Equal(t, count, len(replicaSets.Items)) //nolint:testifylint // Len would print them all.
 }

@@ -24,20 +24,20 @@ const plantedValue = "planted-secret-value"
 
 // pausedAndStale makes the Deployment orders, whose pods have a proxy, and an old password.
 func (s *scene) pausedAndStale() []corev1.Pod {
-	secret, orders := fixture.Secret(s.namespace, "db", "one"), fixture.Deployment(s.namespace, "orders", 2)
+	secret, orders := fixture.Secret(s.NS, "db", "one"), fixture.Deployment(s.NS, "orders", 2)
 	orders.Annotations = map[string]string{confighash.OptInAnnotation: "true"}
 	orders.Spec.Template.Labels["tier"] = "web"
 	orders.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{fixture.FromSecret("PASSWORD", "db", "key")}
-	proxy, near := fixture.Proxy(s.namespace, "db", "Deployment", "orders"), fixture.AuthProxy(s.namespace, "login", "Deployment", "")
+	proxy, near := fixture.Proxy(s.NS, "db", "Deployment", "orders"), fixture.AuthProxy(s.NS, "login", "Deployment", "")
 	near.Spec.WorkloadSelector.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"tier": "web"}}
-	s.create(secret, proxy, near)
+	s.Create(secret, proxy, near)
 	s.waitStatus(proxy, noWorkloads)
-	s.create(orders)
+	s.Create(orders)
 	pods := s.waitPods("orders", 2, running, injected)
 	s.waitStatus(proxy, finished, "Deployment/orders UpToDate")
-	assert.Contains(s.t, s.mustRun("explain", "deploy", "orders", "-n", s.namespace), "orders is healthy")
+	assert.Contains(s.T, s.mustRun("explain", "deploy", "orders", "-n", s.NS), "orders is healthy")
 
-	s.patch(orders, `{"spec":{"paused":true}}`)
+	s.Patch(orders, `{"spec":{"paused":true}}`)
 	s.setKey(secret, "key", plantedValue)
 	s.waitEvent("orders", "Paused")
 	return pods
@@ -47,7 +47,7 @@ func TestExplain(t *testing.T) {
 	s := inSharedCluster(t)
 	pods := s.pausedAndStale()
 
-	result := s.run("", "explain", "Deployments.apps/orders", "-n", s.namespace)
+	result := s.run("", "explain", "Deployments.apps/orders", "-n", s.NS)
 	assert.Equal(t, 2, result.ExitCode, result.Stderr)
 	for _, line := range []string{
 		`Deployment \S+/orders is failing\n  Paused: Secret db changed; `,
@@ -62,17 +62,17 @@ func TestExplain(t *testing.T) {
 	assert.NotContains(t, result.Stdout, "\x1b", "colour is for terminals")
 
 	var pod inspect.Explanation
-	result = s.run("", "explain", "po/"+pods[1].Name, "-n", s.namespace, "-o", "json")
+	result = s.run("", "explain", "po/"+pods[1].Name, "-n", s.NS, "-o", "json")
 	require.NoError(t, json.Unmarshal([]byte(result.Stdout), &pod))
 	assert.Equal(t, []inspect.PodState{{Name: pods[1].Name, Stale: []string{"Secret db changed"}}}, pod.Pods)
 	assert.NotContains(t, result.Stdout, plantedValue)
 
-	elsewhere := newScene(t, s.installation)
-	elsewhere.create(fixture.Deployment(elsewhere.namespace, "orders", 0))
-	assert.Contains(t, s.mustRun("explain", "deployment/orders", "-n", elsewhere.namespace), "it is in namespace "+s.namespace+", and selects only there")
+	elsewhere := s.neighbour()
+	elsewhere.Create(fixture.Deployment(elsewhere.NS, "orders", 0))
+	assert.Contains(t, s.mustRun("explain", "deployment/orders", "-n", elsewhere.NS), "it is in namespace "+s.NS+", and selects only there")
 
 	for target, want := range map[string]string{"job/orders": "there is no Job orders", "service/a/b": "name one pod", "secret/db": "not a kind of pod or workload"} {
-		result = s.run("", "explain", target, "-n", s.namespace)
+		result = s.run("", "explain", target, "-n", s.NS)
 		assert.Equal(t, 1, result.ExitCode)
 		assert.Contains(t, result.Stderr, want)
 	}
@@ -90,8 +90,8 @@ func TestExplainAsATenant(t *testing.T) {
 		output, err := s.kubectl("", args...)
 		require.NoError(t, err, output)
 	}
-	s.eventually(func(c *assert.CollectT) {
-		result := s.run("", "explain", "deployment/orders", "-n", s.namespace, "--as=tenant")
+	s.Eventually(func(c *assert.CollectT) {
+		result := s.run("", "explain", "deployment/orders", "-n", s.NS, "--as=tenant")
 		assert.Zero(c, result.ExitCode, result.Stderr)
 		assert.Regexp(c, `(?s)orders is unknown.*selects it.*2 pods, 0 stale.*Paused: Pods are stale \(Secret db changed\).*Note: Changes to config are not detected`, result.Stdout)
 	})
@@ -107,9 +107,9 @@ func TestStatus(t *testing.T) {
 	s.pausedAndStale()
 	assert.Regexp(t, `Webhook +healthy +registered; fails closed in 1 namespace\nCertificate +healthy +expires in 89d`, s.mustRun("status"))
 
-	conflict := fixture.AuthProxy(s.namespace, "rbac", "Deployment", "orders")
+	conflict := fixture.AuthProxy(s.NS, "rbac", "Deployment", "orders")
 	conflict.Spec.Ports[0].FromApplication = "metrics"
-	s.create(conflict)
+	s.Create(conflict)
 	s.waitStatus(conflict, "PortMissing", "Deployment/orders PortMissing")
 	result = s.run("", "status", "-A")
 	assert.Equal(t, 2, result.ExitCode, result.Stderr)
@@ -117,9 +117,9 @@ func TestStatus(t *testing.T) {
 	assert.Regexp(t, `failing AuthProxy \S+/rbac\n  PortMissing: .*\n  Next: Change one`, result.Stdout)
 
 	s.manager.Kill()
-	s.patch(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}}, `{"webhooks":null}`)
+	s.Patch(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}}, `{"webhooks":null}`)
 	var status inspect.Status
-	require.NoError(t, json.Unmarshal([]byte(s.run("", "status", "-n", s.namespace, "-o", "json").Stdout), &status))
+	require.NoError(t, json.Unmarshal([]byte(s.run("", "status", "-n", s.NS, "-o", "json").Stdout), &status))
 	assert.Equal(t, "its entry for pods is gone", status.Checks[0].Message)
 	assert.Equal(t, 3, status.Features[0].Healthy+status.Features[0].Failing)
 }
@@ -139,8 +139,8 @@ func TestAsAKubectlPlugin(t *testing.T) {
 		require.NoError(t, err, string(output))
 		return string(output)
 	}
-	s.create(fixture.Deployment(s.namespace, "orders", 0))
+	s.Create(fixture.Deployment(s.NS, "orders", 0))
 	assert.Contains(t, kubectl("podfitter", "explain", "--help"), "kubectl podfitter explain KIND/NAME")
-	assert.Contains(t, kubectl("__complete", "podfitter", "explain", "-n", s.namespace, "deployment/"), "deployment/orders\n")
+	assert.Contains(t, kubectl("__complete", "podfitter", "explain", "-n", s.NS, "deployment/"), "deployment/orders\n")
 	assert.Contains(t, kubectl("podfitter", "version", "-o", "yaml"), "platform: ")
 }

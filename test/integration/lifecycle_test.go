@@ -21,16 +21,16 @@ import (
 )
 
 func (s *scene) whileDown(do func()) {
-	s.t.Helper()
-	require.NoError(s.t, s.manager.Stop())
+	s.T.Helper()
+	require.NoError(s.T, s.manager.Stop())
 	do()
-	require.NoError(s.t, s.manager.Start(s.t.Context()))
+	require.NoError(s.T, s.manager.Start(s.T.Context()))
 }
 
 func TestConfigAcrossInstallRestartAndOutage(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{})
-	secret, deployment := fixture.Secret(s.namespace, "db", "A"), s.consumer("web", 2)
-	s.create(secret, deployment)
+	secret, deployment := fixture.Secret(s.NS, "db", "A"), s.consumer("web", 2)
+	s.Create(secret, deployment)
 	pods := s.waitPods("web", 2, running)
 
 	t.Log("installing adopts running pods")
@@ -40,7 +40,7 @@ func TestConfigAcrossInstallRestartAndOutage(t *testing.T) {
 
 	t.Log("a restart writes nothing, even where lists cannot be streamed")
 	for i := range 250 {
-		s.create(fixture.Secret(s.namespace, fmt.Sprint("before-db-", i), "spread over several pages"))
+		s.Create(fixture.Secret(s.NS, fmt.Sprint("before-db-", i), "spread over several pages"))
 	}
 	since := time.Now()
 	s.manager.Options.Env = []string{"KUBE_FEATURE_WatchListClient=false"}
@@ -56,31 +56,31 @@ func TestConfigAcrossInstallRestartAndOutage(t *testing.T) {
 
 	t.Log("a deleted key is put back, and a lost one rolls nothing")
 	key := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: confighash.KeySecretName}}
-	require.NoError(t, s.refresh(key))
+	require.NoError(t, s.Refresh(key))
 	material := slices.Clone(key.Data["key"])
-	s.delete(key)
-	s.eventually(func(c *assert.CollectT) { assert.NoError(c, s.refresh(key)) })
+	s.Delete(key)
+	s.Eventually(func(c *assert.CollectT) { assert.NoError(c, s.Refresh(key)) })
 	assert.Equal(t, material, key.Data["key"])
-	s.whileDown(func() { s.delete(key) })
+	s.whileDown(func() { s.Delete(key) })
 	s.waitPods("web", 2, func(pod corev1.Pod) bool {
 		return pod.Annotations[confighash.StampAnnotation] != pods[0].Annotations[confighash.StampAnnotation]
 	})
 	s.staysPut(pods)
 
 	t.Log("a pause period outlasts a restart, and never pauses the Deployment")
-	s.patch(deployment, `{"metadata":{"annotations":{"deployment.reloader.stakater.com/pause-period":"1h"}}}`)
+	s.Patch(deployment, `{"metadata":{"annotations":{"deployment.reloader.stakater.com/pause-period":"1h"}}}`)
 	s.setKey(secret, "key", "D")
-	s.eventually(func(c *assert.CollectT) {
-		require.NoError(c, s.refresh(deployment))
+	s.Eventually(func(c *assert.CollectT) {
+		require.NoError(c, s.Refresh(deployment))
 		assert.Contains(c, deployment.Annotations[workload.RecordAnnotation], "heldSince")
 	})
 	held := deployment.Annotations[workload.RecordAnnotation]
 	s.whileDown(func() { s.setKey(secret, "key", "E") })
 	s.staysPut(pods)
-	require.NoError(t, s.refresh(deployment))
+	require.NoError(t, s.Refresh(deployment))
 	assert.Equal(t, held, deployment.Annotations[workload.RecordAnnotation])
 	assert.False(t, deployment.Spec.Paused)
-	s.patch(deployment, `{"metadata":{"annotations":{"deployment.reloader.stakater.com/pause-period":"2s"}}}`)
+	s.Patch(deployment, `{"metadata":{"annotations":{"deployment.reloader.stakater.com/pause-period":"2s"}}}`)
 	s.waitReplaced(pods)
 	assert.Equal(t, 2, s.rollouts("web"))
 }
@@ -88,12 +88,12 @@ func TestConfigAcrossInstallRestartAndOutage(t *testing.T) {
 func TestReportModeAndTheClusterWideLimit(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{})
 	s.start("--rollouts=report")
-	secret, names := fixture.Secret(s.namespace, "db", "A"), []string{"a", "b", "c", "d", "e"}
-	s.create(secret)
+	secret, names := fixture.Secret(s.NS, "db", "A"), []string{"a", "b", "c", "d", "e"}
+	s.Create(secret)
 	for _, name := range names {
 		deployment := s.consumer(name, 1)
 		manualStatus(&deployment.Spec.Template) // A new pod is ready only when the test says so.
-		s.create(deployment)
+		s.Create(deployment)
 		s.setStatus(s.waitPods(name, 1, stamped)[0], healthy)
 	}
 	rolled := func() []string {
@@ -101,14 +101,14 @@ func TestReportModeAndTheClusterWideLimit(t *testing.T) {
 	}
 	settlesAt := func(count int) {
 		t.Helper()
-		s.eventually(func(c *assert.CollectT) { assert.GreaterOrEqual(c, len(rolled()), count) })
+		s.Eventually(func(c *assert.CollectT) { assert.GreaterOrEqual(c, len(rolled()), count) })
 		s.staysPut()
 		require.Len(t, rolled(), count)
 	}
 
 	s.setKey(secret, "key", "B")
 	assert.Contains(t, s.waitEvent("a", "WouldRoll"), "Secret db changed")
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.Equal(c, 5.0, s.metric("podfitter_stale_workloads", controlplane.Labels{"reason": "WouldRoll"}))
 	})
 	settlesAt(0)
@@ -136,19 +136,19 @@ func TestReportModeAndTheClusterWideLimit(t *testing.T) {
 func TestPodsThatMissedInjectionInAnOutageAreRecovered(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{})
 	s.start()
-	proxy := fixture.Proxy(s.namespace, "db", "Deployment", "web")
-	s.create(fixture.Deployment(s.namespace, "web", 2))
+	proxy := fixture.Proxy(s.NS, "db", "Deployment", "web")
+	s.Create(fixture.Deployment(s.NS, "web", 2))
 	pods := s.waitPods("web", 2, running)
-	s.create(proxy)
+	s.Create(proxy)
 	pods = s.waitReplaced(pods, injected)
 
 	// The template now has the annotation, and the trigger for this very target.
 	s.whileDown(func() {
-		s.delete(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}})
-		s.eventually(func(c *assert.CollectT) {
-			assert.NoError(c, s.Client.Create(t.Context(), fixture.Pod(s.namespace, "probe"), client.DryRunAll))
+		s.Delete(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}})
+		s.Eventually(func(c *assert.CollectT) {
+			assert.NoError(c, s.Client.Create(t.Context(), fixture.Pod(s.NS, "probe"), client.DryRunAll))
 		})
-		s.delete(&pods[0])
+		s.Delete(&pods[0])
 		pods = s.waitPods("web", 2, running)
 		require.True(t, slices.ContainsFunc(pods, notInjected))
 	})
@@ -161,8 +161,8 @@ func TestPodsThatMissedInjectionInAnOutageAreRecovered(t *testing.T) {
 	require.NoError(t, s.Apply(t.Context(), "", crds...))
 	output, err := s.kubectl("", "wait", "--for=condition=Established", "crd/rollouts.argoproj.io")
 	require.NoError(t, err, output)
-	late := fixture.ProxyByLabel(s.namespace, "late", "Rollout", "canary")
-	s.create(late)
+	late := fixture.ProxyByLabel(s.NS, "late", "Rollout", "canary")
+	s.Create(late)
 	s.createRollout("canary", nil)
 	assert.True(t, injected(s.waitPods("canary", 1)[0]))
 	s.waitStatus(late, finished, "Rollout/canary UpToDate")
@@ -178,18 +178,18 @@ func TestPodsThatMissedInjectionInAnOutageAreRecovered(t *testing.T) {
 
 func TestNamespacesLimitWhatIsServed(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{})
-	outside := newScene(t, s.installation)
+	outside := s.neighbour()
 	since := time.Now()
-	s.start("--features=auth-proxy", "--namespaces="+s.namespace+",not-created-yet")
+	s.start("--features=auth-proxy", "--namespaces="+s.NS+",not-created-yet")
 	for _, each := range []*scene{s, outside} {
-		each.create(fixture.Proxy(each.namespace, "db", "Deployment", "web"), each.consumer("web", 1))
+		each.Create(fixture.Proxy(each.NS, "db", "Deployment", "web"), each.consumer("web", 1))
 	}
 	s.waitPods("web", 1, injected, func(pod corev1.Pod) bool { return pod.Annotations[confighash.StampAnnotation] == "" })
 	outside.staysPut(outside.waitPods("web", 1, notInjected))
 
 	calls, err := s.APICalls(since)
 	require.NoError(t, err)
-	assert.Empty(t, calls.In(outside.namespace))
+	assert.Empty(t, calls.In(outside.NS))
 	assert.Empty(t, calls.To("pods").In(metav1.NamespaceAll))
 	assert.Empty(t, calls.To("configmaps"), "config-hash is off")
 }
@@ -198,7 +198,7 @@ func TestTwoReplicasAgreeAndOnlyOneRolls(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{})
 	s.start("--leader-elect")
 	admitter := s.manager
-	s.eventually(func(c *assert.CollectT) { assert.Equal(c, 1.0, s.metric("leader_election_master_status", nil)) })
+	s.Eventually(func(c *assert.CollectT) { assert.Equal(c, 1.0, s.metric("leader_election_master_status", nil)) })
 	other := s.RunManager(t, controlplane.ManagerOptions{Args: admitter.Options.Args, WebhookURL: admitter.WebhookURL()})
 	secret, pods := s.runConsumer(2)
 	s.setKey(secret, "key", "B")
@@ -207,7 +207,7 @@ func TestTwoReplicasAgreeAndOnlyOneRolls(t *testing.T) {
 	t.Log("after a failover one replica stamps the pods and the other judges them")
 	s.whileDown(func() {
 		s.manager = other
-		s.eventually(func(c *assert.CollectT) { assert.Equal(c, 1.0, s.metric("leader_election_master_status", nil)) })
+		s.Eventually(func(c *assert.CollectT) { assert.Equal(c, 1.0, s.metric("leader_election_master_status", nil)) })
 		s.manager = admitter
 	})
 	s.staysPut(pods)

@@ -17,7 +17,7 @@ func TestAStampFromALaggingReplicaIsCorrectedNotRolled(t *testing.T) {
 	right := pods[0].Annotations[confighash.StampAnnotation]
 
 	// This is what a replica that has yet to see B writes.
-	s.patch(pods[0].DeepCopy(), `{"metadata":{"annotations":{%q:%q}}}`, confighash.StampAnnotation, old[0].Annotations[confighash.StampAnnotation])
+	s.Patch(pods[0].DeepCopy(), `{"metadata":{"annotations":{%q:%q}}}`, confighash.StampAnnotation, old[0].Annotations[confighash.StampAnnotation])
 	s.waitPods("web", 2, func(pod corev1.Pod) bool { return pod.Annotations[confighash.StampAnnotation] == right })
 	s.staysPut(pods)
 	assert.Equal(t, 1, s.rollouts("web"))

@@ -14,8 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
@@ -29,59 +27,30 @@ import (
 
 // scene is one test's namespace.
 type scene struct {
-	installation
-	t         *testing.T
-	namespace string
+	controlplane.Scene
+	manager *controlplane.Manager
 }
 
-func newScene(t *testing.T, in installation) *scene { return &scene{in, t, in.Namespace(t)} }
+func newScene(t *testing.T, in installation) *scene { return &scene{in.NewScene(t), in.manager} }
+
+// neighbour has another namespace of the same cluster.
+func (s *scene) neighbour() *scene { return &scene{s.NewScene(s.T), s.manager} }
 
 func (s *scene) start(args ...string) {
-	s.manager = s.RunManager(s.t, controlplane.ManagerOptions{Args: slices.Concat(quickArgs, args)})
-}
-
-func (s *scene) eventually(check func(*assert.CollectT)) {
-	s.t.Helper()
-	require.EventuallyWithT(s.t, check, 2*time.Minute, 100*time.Millisecond)
-}
-
-func (s *scene) create(objects ...client.Object) {
-	s.t.Helper()
-	for _, object := range objects {
-		require.NoError(s.t, s.Client.Create(s.t.Context(), object))
-	}
-}
-
-func (s *scene) delete(object client.Object) {
-	s.t.Helper()
-	require.NoError(s.t, s.Client.Delete(s.t.Context(), object))
-}
-
-func (s *scene) refresh(object client.Object) error {
-	return s.Client.Get(s.t.Context(), client.ObjectKeyFromObject(object), object)
-}
-
-func (s *scene) patch(object client.Object, format string, args ...any) {
-	s.t.Helper()
-	require.NoError(s.t, s.Client.Patch(s.t.Context(), object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))))
+	s.manager = s.RunManager(s.T, controlplane.ManagerOptions{Args: slices.Concat(quickArgs, args)})
 }
 
 func (s *scene) setKey(object client.Object, key, value string) {
-	s.t.Helper()
+	s.T.Helper()
 	field := "data"
 	if _, secret := object.(*corev1.Secret); secret {
 		field = "stringData"
 	}
-	s.patch(object, `{%q:{%q:%q}}`, field, key, value)
-}
-
-func (s *scene) waitGone(object client.Object) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.True(c, apierrors.IsNotFound(s.refresh(object))) })
+	s.Patch(object, `{%q:{%q:%q}}`, field, key, value)
 }
 
 func (s *scene) kubectl(stdin string, args ...string) (string, error) {
-	cmd := exec.CommandContext(s.t.Context(), s.Kubectl, append([]string{"--kubeconfig", s.Kubeconfig, "--cache-dir", s.t.TempDir(), "-n", s.namespace}, args...)...)
+	cmd := exec.CommandContext(s.T.Context(), s.Kubectl, append([]string{"--kubeconfig", s.Kubeconfig, "--cache-dir", s.T.TempDir(), "-n", s.NS}, args...)...)
 	cmd.Stdin = bytes.NewBufferString(stdin)
 	output, err := cmd.CombinedOutput()
 	return string(output), err
@@ -90,7 +59,7 @@ func (s *scene) kubectl(stdin string, args ...string) (string, error) {
 // pods lists a workload's pods that are not on their way out, by name.
 func (s *scene) pods(app string) []corev1.Pod {
 	var list corev1.PodList
-	assert.NoError(s.t, s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace), client.MatchingLabels{fixture.AppLabel: app}))
+	assert.NoError(s.T, s.Client.List(s.T.Context(), &list, client.InNamespace(s.NS), client.MatchingLabels{fixture.AppLabel: app}))
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 }
 
@@ -103,8 +72,8 @@ func uids(pods []corev1.Pod) (all []types.UID) {
 
 // waitPods waits for exactly count pods, all of which pass the tests.
 func (s *scene) waitPods(app string, count int, tests ...func(corev1.Pod) bool) (pods []corev1.Pod) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
 		pods = s.pods(app)
 		require.Equal(c, count, len(pods), "pods of %s", app) //nolint:testifylint // Len would print them all.
 		for _, pod := range pods {
@@ -130,37 +99,37 @@ func noneOf(old []corev1.Pod) func(corev1.Pod) bool {
 
 // waitReplaced waits until each of the pods has a running successor.
 func (s *scene) waitReplaced(old []corev1.Pod, tests ...func(corev1.Pod) bool) []corev1.Pod {
-	s.t.Helper()
+	s.T.Helper()
 	return s.waitPods(old[0].Labels[fixture.AppLabel], len(old), append(tests, running, noneOf(old))...)
 }
 
 // staysPut gives podfitter time to act, and requires that each set of pods is still the same.
 func (s *scene) staysPut(sets ...[]corev1.Pod) {
-	s.t.Helper()
+	s.T.Helper()
 	time.Sleep(quiet)
 	for _, pods := range sets {
 		app := pods[0].Labels[fixture.AppLabel]
-		require.Equal(s.t, uids(pods), uids(s.pods(app)), "pods of %s", app)
+		require.Equal(s.T, uids(pods), uids(s.pods(app)), "pods of %s", app)
 	}
 }
 
 // rollouts counts the revisions of a Deployment after its first.
 func (s *scene) rollouts(app string) int {
 	var list appsv1.ReplicaSetList
-	require.NoError(s.t, s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace), client.MatchingLabels{fixture.AppLabel: app}))
+	require.NoError(s.T, s.Client.List(s.T.Context(), &list, client.InNamespace(s.NS), client.MatchingLabels{fixture.AppLabel: app}))
 	return len(list.Items) - 1
 }
 
 // setStatus marks a pod of a template with ManualStatusAnnotation as ready, and then changes that.
 func (s *scene) setStatus(pod corev1.Pod, change func(*corev1.PodStatus)) {
-	s.t.Helper()
-	require.NoError(s.t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		if err := s.refresh(&pod); err != nil {
+	s.T.Helper()
+	require.NoError(s.T, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		if err := s.Refresh(&pod); err != nil {
 			return err
 		}
 		controlplane.MarkReady(&pod)
 		change(&pod.Status)
-		return s.Client.Status().Update(s.t.Context(), &pod)
+		return s.Client.Status().Update(s.T.Context(), &pod)
 	}))
 }
 
@@ -172,25 +141,21 @@ func healthy(*corev1.PodStatus) {}
 
 // waitEvent returns the note of an event of podfitter's on the named object.
 func (s *scene) waitEvent(name, reason string) (note string) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
-		var list eventsv1.EventList
-		require.NoError(c, s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
-		i := slices.IndexFunc(list.Items, func(e eventsv1.Event) bool {
-			return e.ReportingController == "podfitter" && e.Regarding.Name == name && e.Reason == reason
-		})
-		require.GreaterOrEqual(c, i, 0, "no event %s on %s", reason, name)
-		note = list.Items[i].Note
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
+		events := s.Events(client.InNamespace(s.NS), client.MatchingFields{"regarding.name": name, "reason": reason})
+		require.NotEmpty(c, events, "no event %s on %s", reason, name)
+		note = events[0].Note
 	})
 	return note
 }
 
 // waitStatus waits for the reasons of the resource and of each of its workloads, and returns the resource's message.
 func (s *scene) waitStatus(proxy sidecar.Resource, reason string, workloads ...string) (message string) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
 		*proxy.ProxyStatus() = podfitterv1.ProxyStatus{}
-		require.NoError(c, s.refresh(proxy))
+		require.NoError(c, s.Refresh(proxy))
 		condition := meta.FindStatusCondition(proxy.ProxyStatus().Conditions, podfitterv1.ConditionUpToDate)
 		require.NotNil(c, condition)
 		var got []string
@@ -207,14 +172,12 @@ func (s *scene) waitStatus(proxy sidecar.Resource, reason string, workloads ...s
 
 // calls lists what podfitter has asked of the API server in the namespace.
 func (s *scene) calls(since time.Time) controlplane.APICalls {
-	calls, err := s.APICalls(since)
-	require.NoError(s.t, err)
-	return calls.In(s.namespace)
+	return s.CallsSince(since).In(s.NS)
 }
 
 func (s *scene) metric(name string, labels controlplane.Labels) float64 {
-	metrics, err := s.manager.Metrics(s.t.Context())
-	assert.NoError(s.t, err)
+	metrics, err := s.manager.Metrics(s.T.Context())
+	assert.NoError(s.T, err)
 	return metrics.Sum(name, labels)
 }
 

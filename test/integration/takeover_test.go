@@ -39,13 +39,13 @@ const (
 // useOperatorsCRD gives the CRD the two traits of Google's that matter: a
 // conversion webhook that goes away with the operator, and an enum of kinds in the status.
 func (s *scene) useOperatorsCRD() {
-	nowhere, err := s.ReserveAddress(s.t.Context())
-	require.NoError(s.t, err)
+	nowhere, err := s.ReserveAddress(s.T.Context())
+	require.NoError(s.T, err)
 	const kind = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/WorkloadStatus/items/properties/kind"
 	output, err := s.kubectl("", "patch", "crd", proxyCRD, "--type=json", "-p", `[
 		{"op":"add","path":"`+kind+`/enum","value":["Pod","Deployment","StatefulSet","ReplicaSet","DaemonSet","Job","CronJob"]},
 		{"op":"add","path":"/spec/conversion","value":{"strategy":"Webhook","webhook":{"conversionReviewVersions":["v1"],"clientConfig":{"url":"https://`+nowhere+`"}}}}]`)
-	require.NoError(s.t, err, output)
+	require.NoError(s.T, err, output)
 }
 
 // injectLikeTheOperator stands in for its pod webhook, for the one resource of this test.
@@ -65,27 +65,27 @@ func injectLikeTheOperator(_ context.Context, request admission.Request) admissi
 // runOperator starts the binary at $CLOUD_SQL_OPERATOR, or else the stand-in, and registers it under the operator's names.
 func (s *scene) runOperator() (stop func()) {
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	require.NoError(s.t, err)
+	require.NoError(s.T, err)
 	url := "https://127.0.0.1:9443"
 	if binary := os.Getenv("CLOUD_SQL_OPERATOR"); binary != "" {
-		dir := s.t.TempDir()
-		require.NoError(s.t, cert.WriteCert(filepath.Join(dir, "k8s-webhook-server/serving-certs/tls.crt"), certificate))
-		require.NoError(s.t, cert.WriteCert(filepath.Join(dir, "k8s-webhook-server/serving-certs/tls.key"), key))
-		cmd := exec.CommandContext(s.t.Context(), binary, "--metrics-bind-address=0", "--health-probe-bind-address=0")
+		dir := s.T.TempDir()
+		require.NoError(s.T, cert.WriteCert(filepath.Join(dir, "k8s-webhook-server/serving-certs/tls.crt"), certificate))
+		require.NoError(s.T, cert.WriteCert(filepath.Join(dir, "k8s-webhook-server/serving-certs/tls.key"), key))
+		cmd := exec.CommandContext(s.T.Context(), binary, "--metrics-bind-address=0", "--health-probe-bind-address=0")
 		cmd.Env = append(os.Environ(), "TMPDIR="+dir, "KUBECONFIG="+s.Kubeconfig)
-		require.NoError(s.t, cmd.Start())
+		require.NoError(s.T, cmd.Start())
 		stop = func() { _ = cmd.Process.Kill(); _ = cmd.Wait() }
 	} else {
 		pair, err := tls.X509KeyPair(certificate, key)
-		require.NoError(s.t, err)
+		require.NoError(s.T, err)
 		server := httptest.NewUnstartedServer(http.Handler(&admission.Webhook{Handler: admission.HandlerFunc(injectLikeTheOperator)}))
 		server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
 		server.StartTLS()
 		url, stop = server.URL, server.Close
 	}
-	s.t.Cleanup(stop)
+	s.T.Cleanup(stop)
 
-	s.create(
+	s.Create(
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: operator + "-system"}},
 		&registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: operator + "-mutating-webhook-configuration"}},
 		&registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: operator + "-validating-webhook-configuration"}},
@@ -107,42 +107,42 @@ func (s *scene) runOperator() (stop func()) {
 // runDocumentedSteps runs the first shell block of the migration guide.
 func (s *scene) runDocumentedSteps() {
 	guide, err := os.ReadFile("../../docs/migrating.md")
-	require.NoError(s.t, err)
+	require.NoError(s.T, err)
 	steps := regexp.MustCompile("(?s)```sh\n(.*?)```").FindSubmatch(guide)
-	require.NotNil(s.t, steps)
-	cmd := exec.CommandContext(s.t.Context(), "sh", "-ec", string(steps[1]))
+	require.NotNil(s.T, steps)
+	cmd := exec.CommandContext(s.T.Context(), "sh", "-ec", string(steps[1]))
 	cmd.Dir = "../.."
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+s.Kubeconfig, "KUBECACHEDIR="+s.t.TempDir(), "PATH="+filepath.Dir(s.Kubectl)+":"+os.Getenv("PATH"))
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+s.Kubeconfig, "KUBECACHEDIR="+s.T.TempDir(), "PATH="+filepath.Dir(s.Kubectl)+":"+os.Getenv("PATH"))
 	output, err := cmd.CombinedOutput()
-	require.NoError(s.t, err, string(output))
+	require.NoError(s.T, err, string(output))
 }
 
 func TestTakingOverFromGooglesOperator(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{CRDs: []string{ownerCRDs}})
 	s.useOperatorsCRD()
-	proxy, deployment := fixture.Proxy(s.namespace, "db", "Deployment", "web"), fixture.Deployment(s.namespace, "web", 0)
+	proxy, deployment := fixture.Proxy(s.NS, "db", "Deployment", "web"), fixture.Deployment(s.NS, "web", 0)
 	proxy.Finalizers, deployment.Spec.Template.Annotations = []string{cloudsqlv1.Finalizer}, map[string]string{operatorKey: operatorTag}
-	s.create(proxy, deployment)
+	s.Create(proxy, deployment)
 	stopOperator := s.runOperator()
-	s.eventually(func(c *assert.CollectT) {
-		probe := fixture.Pod(s.namespace, "web")
+	s.Eventually(func(c *assert.CollectT) {
+		probe := fixture.Pod(s.NS, "web")
 		probe.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "Deployment", Name: "web", UID: deployment.UID}}
 		require.NoError(c, s.Client.Create(t.Context(), probe, client.DryRunAll))
 		assert.True(c, injected(*probe))
 	})
-	s.patch(deployment, `{"spec":{"replicas":2}}`)
+	s.Patch(deployment, `{"spec":{"replicas":2}}`)
 	s.staysPut(s.waitPods("web", 2, running, injected))
 
 	t.Log("while both run, a new pod gets one sidecar")
 	s.start()
-	s.patch(deployment, `{"spec":{"replicas":3}}`)
+	s.Patch(deployment, `{"spec":{"replicas":3}}`)
 	pods := s.waitPods("web", 3, running, func(pod corev1.Pod) bool { return len(pod.Spec.InitContainers) == 1 })
 	s.staysPut(pods)
 
 	t.Log("the operator's CRD does for custom kinds too")
 	stopOperator()
-	custom := fixture.Proxy(s.namespace, "custom", "Rollout", "canary")
-	s.create(custom)
+	custom := fixture.Proxy(s.NS, "custom", "Rollout", "canary")
+	s.Create(custom)
 	s.createRollout("canary", nil)
 	s.waitStatus(custom, finished, "/canary UpToDate")
 
@@ -153,9 +153,9 @@ func TestTakingOverFromGooglesOperator(t *testing.T) {
 	s.staysPut(pods)
 	assert.Zero(t, s.rollouts("web"))
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: proxyCRD}}
-	require.NoError(t, s.refresh(crd))
+	require.NoError(t, s.Refresh(crd))
 	assert.Equal(t, apiextensionsv1.NoneConverter, crd.Spec.Conversion.Strategy)
 
-	s.patch(proxy, newImage)
+	s.Patch(proxy, newImage)
 	s.waitReplaced(pods, hasNewImage)
 }

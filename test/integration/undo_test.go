@@ -14,9 +14,9 @@ import (
 
 // stuckOnBadSecret leaves the Deployment web with a healthy old pod and a crashing new one.
 func (s *scene) stuckOnBadSecret() (secret *corev1.Secret, old []corev1.Pod) {
-	secret, deployment := fixture.Secret(s.namespace, "db", "A"), s.consumer("web", 1)
+	secret, deployment := fixture.Secret(s.NS, "db", "A"), s.consumer("web", 1)
 	manualStatus(&deployment.Spec.Template)
-	s.create(secret, deployment)
+	s.Create(secret, deployment)
 	old = s.waitPods("web", 1, stamped)
 	s.setStatus(old[0], healthy)
 	s.setKey(secret, "key", "bad")
@@ -47,11 +47,11 @@ func TestRevertingABadSecretKeepsTheHealthyPod(t *testing.T) {
 
 func TestPartitionHoldsPodsBack(t *testing.T) {
 	s := inSharedCluster(t)
-	secret, stateful := fixture.Secret(s.namespace, "db", "A"), fixture.StatefulSet(s.namespace, "web", 3)
+	secret, stateful := fixture.Secret(s.NS, "db", "A"), fixture.StatefulSet(s.NS, "web", 3)
 	stateful.Annotations = optedIn()
 	stateful.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(2))}
 	fixture.MountSecret(&stateful.Spec.Template.Spec, "db")
-	s.create(secret, stateful)
+	s.Create(secret, stateful)
 	old := s.waitPods("web", 3, running, stamped)
 
 	s.setKey(secret, "key", "B")
@@ -61,21 +61,21 @@ func TestPartitionHoldsPodsBack(t *testing.T) {
 	s.staysPut()
 	assert.Equal(t, uids(old[:2]), uids(s.waitPods("web", 3, running)[:2]))
 
-	s.patch(stateful, `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}`)
+	s.Patch(stateful, `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}`)
 	s.waitReplaced(old)
 }
 
 func TestMissingConfigIsJudgedByTheNextPod(t *testing.T) {
 	s := inSharedCluster(t)
-	first, proxy := fixture.Secret(s.namespace, "first", "A"), fixture.Proxy(s.namespace, "db", "Deployment", "web")
+	first, proxy := fixture.Secret(s.NS, "first", "A"), fixture.Proxy(s.NS, "db", "Deployment", "web")
 	proxy.Spec.AuthProxyContainer.Container = &corev1.Container{Name: "own", Image: "example.com/proxy", Env: []corev1.EnvVar{fixture.FromSecret("TOKEN", "first", "key")}}
-	s.create(first, proxy, fixture.Deployment(s.namespace, "web", 1))
+	s.Create(first, proxy, fixture.Deployment(s.NS, "web", 1))
 	pods := s.waitPods("web", 1, running, injected)
 
-	s.delete(first)
-	s.patch(proxy, `{"spec":{"authProxyContainer":{"container":{"env":[{"name":"TOKEN","valueFrom":{"secretKeyRef":{"name":"second","key":"key"}}}]}}}}`)
+	s.Delete(first)
+	s.Patch(proxy, `{"spec":{"authProxyContainer":{"container":{"env":[{"name":"TOKEN","valueFrom":{"secretKeyRef":{"name":"second","key":"key"}}}]}}}}`)
 	assert.Contains(t, s.waitEvent("web", "ConfigMissing"), "Secret second")
 	s.staysPut(pods)
-	s.create(fixture.Secret(s.namespace, "second", "B"))
+	s.Create(fixture.Secret(s.NS, "second", "B"))
 	s.waitReplaced(pods, injected)
 }

@@ -39,7 +39,7 @@ func TestWorkIsPlacedRecordedAndReported(t *testing.T) {
 		work := s.await("w", placement.ConditionAvailable, placement.AllManifestsAvailable)
 
 		live, record := s.live(t, app), s.record(t, "w")
-		id := placement.Identifier{Group: "apps", Version: "v1", Kind: "Deployment", Resource: "deployments", Namespace: s.namespace, Name: "app"}
+		id := placement.Identifier{Group: "apps", Version: "v1", Kind: "Deployment", Resource: "deployments", Namespace: s.NS, Name: "app"}
 		assert.Equal(t, []string{placement.Finalizer}, work.Finalizers)
 		assert.Equal(t, id, work.Status.ManifestConditions[0].Identifier)
 		assert.Equal(t, live.GetGeneration(), work.Status.ManifestConditions[0].Conditions[0].ObservedGeneration)
@@ -68,12 +68,12 @@ func TestNamespaceCRDAndInstanceApplyInOneGo(t *testing.T) {
 	bothWays(t, func(t *testing.T, s *scene) {
 		since := time.Now()
 		s.put("w", byDefault, widget("NS-x", "a: 1, b: 2"), widgetCRD, namespaceManifest)
-		s.eventually(func(c *assert.CollectT) { assert.NotEmpty(c, s.work(c, "w").Status.Conditions) })
+		s.Eventually(func(c *assert.CollectT) { assert.NotEmpty(c, s.work(c, "w").Status.Conditions) })
 		assert.True(t, meta.IsStatusConditionTrue(s.work(t, "w").Status.Conditions, placement.ConditionApplied), "the first report")
 		s.await("w", placement.ConditionAvailable, placement.WorkNotTrackable)
 		calls, err := s.member.APICalls(since)
 		require.NoError(t, err)
-		assert.Len(t, calls.In(s.namespace+"-x").To("widgets").Writes(), 1)
+		assert.Len(t, calls.In(s.NS+"-x").To("widgets").Writes(), 1)
 
 		// A custom kind takes a JSON merge patch.
 		s.edit(widget("NS-x", ""), `{spec: {theirs: 3}}`)
@@ -183,7 +183,7 @@ func TestFinishedJobRunsAgainUnlessItOptsOut(t *testing.T) {
 		first := s.live(t, again).GetUID()
 		s.delete(once)
 		s.delete(again)
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			assert.NotEqual(c, first, s.live(c, again).GetUID())
 			assert.Contains(c, s.work(c, "w").Status.ManifestConditions[1].Conditions[0].Message, "not recreated")
 		})
@@ -197,7 +197,7 @@ func TestPlacementResumesWhenATerminatingNamespaceGoes(t *testing.T) {
 		held := `{apiVersion: v1, kind: Namespace, metadata: {name: NS-x, finalizers: [example.com/hold]}}`
 		s.create(held)
 		s.delete(held)
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			assert.Error(c, s.member.Client.Create(t.Context(), s.object(insideNamespace), client.DryRunAll))
 		})
 		s.put("space", byDefault, namespaceManifest)
@@ -259,15 +259,15 @@ func TestSettledWorksCostNoWritesEvenAcrossARestart(t *testing.T) {
 		onHub, err := s.hub.APICalls(since)
 		require.NoError(t, err)
 		return append(onHub.In(s.hubNamespace), onMember.Where(func(call controlplane.APICall) bool {
-			return call.Namespace == s.namespace || strings.HasPrefix(call.Name, s.namespace)
+			return call.Namespace == s.NS || strings.HasPrefix(call.Name, s.NS)
 		})...)
 	}
 	time.Sleep(pastGrace)
 	assert.Empty(t, calls(t).Writes())
-	assert.Empty(t, calls(t).In(s.namespace), "placed objects are not even read")
+	assert.Empty(t, calls(t).In(s.NS), "placed objects are not even read")
 
 	require.NoError(t, s.manager.Restart(t.Context()))
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.GreaterOrEqual(c, len(calls(c).In(s.namespace)), 7) }, patience, time.Second)
+	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.GreaterOrEqual(c, len(calls(c).In(s.NS)), 7) }, patience, time.Second)
 	time.Sleep(time.Second)
 	assert.Empty(t, calls(t).Writes())
 }

@@ -169,7 +169,7 @@ func (s *scene) measureMemory(b *testing.B) {
 	report("MiB")
 	for i := range unrelatedObjects {
 		unrelated := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.namespace, Name: fmt.Sprint("unrelated-", i), Annotations: map[string]string{"k": strings.Repeat("v", 8<<10)},
+			Namespace: s.NS, Name: fmt.Sprint("unrelated-", i), Annotations: map[string]string{"k": strings.Repeat("v", 8<<10)},
 		}}
 		require.NoError(b, s.member.Client.Create(b.Context(), unrelated))
 	}

@@ -93,7 +93,7 @@ func (m *model) edit(step int) {
 
 func (m *model) placed(t require.TestingT) map[string]corev1.ConfigMap {
 	var list corev1.ConfigMapList
-	require.NoError(t, m.member.Client.List(m.t.Context(), &list, client.InNamespace(m.namespace)))
+	require.NoError(t, m.member.Client.List(m.T.Context(), &list, client.InNamespace(m.NS)))
 	objects := map[string]corev1.ConfigMap{}
 	for _, object := range list.Items {
 		objects[object.Name] = object
@@ -154,7 +154,7 @@ func TestRandomEditsAndCrashesEndWithExactlyTheWantedObjects(t *testing.T) {
 			for name, work := range m.home {
 				want[name] = fmt.Sprint(s.workKey(work).Name, map[string]string{m.value[name]: "v"})
 			}
-			s.eventually(func(c *assert.CollectT) {
+			s.Eventually(func(c *assert.CollectT) {
 				got := map[string]string{}
 				for name, object := range m.placed(c) {
 					require.Len(c, object.OwnerReferences, 1)

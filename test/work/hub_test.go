@@ -26,9 +26,9 @@ import (
 
 // vanish removes a Work as someone would who clears its finalizer by hand.
 func (s *scene) vanish(name string) {
-	s.t.Helper()
+	s.T.Helper()
 	s.deleteWork(name)
-	require.NoError(s.t, s.hub.Client.Patch(s.t.Context(), s.workStub(name), client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
+	require.NoError(s.T, s.hub.Client.Patch(s.T.Context(), s.workStub(name), client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
 }
 
 func TestVanishedWorkIsFlaggedAndNoLongerApplied(t *testing.T) {
@@ -41,7 +41,7 @@ func TestVanishedWorkIsFlaggedAndNoLongerApplied(t *testing.T) {
 		s.awaitApplied(name)
 	}
 	flagged := func(name string) {
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			assert.Contains(c, s.record(c, name).Annotations, placement.OrphanedAnnotation)
 		})
 	}
@@ -86,7 +86,7 @@ func TestUnreachableHubDeletesNothing(t *testing.T) {
 	s.awaitApplied("w")
 	stalled.Store(true)
 	s.put("w", byDefault, configMap("kept", "k: v"), configMap("wavering", ""))
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.Regexp(c, "Reconciler error.*listing the hub's Works", s.manager.Logs())
 	})
 
@@ -126,7 +126,7 @@ func TestHubCredentialsRotateWithoutARestart(t *testing.T) {
 
 	require.NoError(t, s.hub.Client.Delete(t.Context(), &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: s.hubNamespace, Name: "member"}}))
 	reachable := func(want float64) {
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			samples, err := s.manager.Metrics(t.Context())
 			require.NoError(c, err)
 			assert.Equal(c, want, samples.Sum("podfitter_work_hub_reachable", nil))
@@ -149,7 +149,7 @@ func TestMemberJoinsSendsHeartbeatsAndLeaves(t *testing.T) {
 	require.NoError(t, s.hub.Client.Create(t.Context(), order))
 	require.NoError(t, s.hub.Client.Status().Patch(t.Context(), order, client.RawPatch(types.MergePatchType, []byte(`{"status":{"agentStatus":[{"type":"OtherAgent"}]}}`))))
 	awaitAgent := func(joined metav1.ConditionStatus, after time.Time) (agent cluster.AgentStatus) {
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			require.NoError(c, s.hub.Client.Get(t.Context(), client.ObjectKeyFromObject(order), order))
 			require.Len(c, order.Status.AgentStatus, 2)
 			agent = order.Status.AgentStatus[1]
@@ -176,7 +176,7 @@ func TestMemberJoinsSendsHeartbeatsAndLeaves(t *testing.T) {
 
 	require.NoError(t, s.hub.Client.Delete(t.Context(), order))
 	require.NoError(t, s.manager.Restart(t.Context()))
-	s.eventually(func(c *assert.CollectT) { assert.Contains(c, s.manager.Logs(), "standalone") })
+	s.Eventually(func(c *assert.CollectT) { assert.Contains(c, s.manager.Logs(), "standalone") })
 	time.Sleep(time.Second)
 	assert.Empty(t, s.work(t, "later").Finalizers)
 	s.deleteWork("later")
@@ -220,7 +220,7 @@ func TestLeaveThatOvertakesAPruneDeletesNothing(t *testing.T) {
 func TestSecondReplicaWaitsAndThenFinishesWhatTheFirstBegan(t *testing.T) {
 	needControlPlanes(t)
 	s := private(t, own, upstream)
-	s.manager.Options.Args = append(s.manager.Options.Args, "--leader-elect", "--system-namespace="+s.namespace)
+	s.manager.Options.Args = append(s.manager.Options.Args, "--leader-elect", "--system-namespace="+s.NS)
 	options := s.manager.Options
 	s.manager.Options.Args = slices.Concat(options.Args, []string{"--prune-grace=1h"})
 	s.start()
@@ -259,7 +259,7 @@ func TestApplierAloneAndCombinedOnItsOwnHubThenUninstalled(t *testing.T) {
 	s.awaitGone(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: podfitter}}`)
 	s.awaitGone(`{apiVersion: v1, kind: Secret, metadata: {name: podfitter-serving-cert, namespace: podfitter-system}}`)
 
-	s.manager.Options.Args = []string{"--features=work,config-hash", "--member-name=" + s.memberName, "--namespaces=" + s.namespace, "--cert-propagation-delay=100ms"}
+	s.manager.Options.Args = []string{"--features=work,config-hash", "--member-name=" + s.memberName, "--namespaces=" + s.NS, "--cert-propagation-delay=100ms"}
 	require.NoError(t, s.manager.Restart(t.Context()))
 	s.put("w", byDefault, configMap("a", "k: combined"))
 	s.awaitApplied("w")

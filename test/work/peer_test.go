@@ -53,8 +53,8 @@ func (l *link) runMemberAgent(tb testing.TB, binary string) (stop func()) {
 }
 
 func (s *scene) join() {
-	s.t.Helper()
-	require.NoError(s.t, s.hub.Apply(s.t.Context(), s.hubNamespace, s.object(
+	s.T.Helper()
+	require.NoError(s.T, s.hub.Apply(s.T.Context(), s.hubNamespace, s.object(
 		`{apiVersion: cluster.kubernetes-fleet.io/v1beta1, kind: InternalMemberCluster, metadata: {name: `+s.memberName+`}, spec: {state: Join}}`)))
 }
 
@@ -74,7 +74,7 @@ func TestKubeFleetHubPlacesThroughPodfitter(t *testing.T) {
 	placing := s.object(`{apiVersion: placement.kubernetes-fleet.io/v1beta1, kind: ClusterResourcePlacement, metadata: {name: NS},
 		spec: {resourceSelectors: [{group: "", version: v1, kind: Namespace, name: NS-x}]}}`)
 	awaitTrue := func(object *unstructured.Unstructured, kind string) {
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			object := object.DeepCopy()
 			require.NoError(c, hub.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object))
 			conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions")
@@ -99,7 +99,7 @@ func TestKubeFleetHubPlacesThroughPodfitter(t *testing.T) {
 	s.awaitGone(insideNamespace)
 
 	require.NoError(t, hub.Client.Delete(t.Context(), member))
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.ErrorContains(c, hub.Client.Get(t.Context(), client.ObjectKeyFromObject(member), member.DeepCopy()), "not found")
 	})
 	assert.Equal(t, uid, s.live(t, app).GetUID(), "workloads stay after a leave")

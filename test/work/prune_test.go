@@ -23,9 +23,9 @@ func TestWhatLeavesAWorkGoesWithItsDependents(t *testing.T) {
 	// By default, deleting a Job leaves its pods.
 	job := `{apiVersion: batch/v1, kind: Job, metadata: {name: job, namespace: NS}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}}}`
 	pods := func(count int) {
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			var list corev1.PodList
-			require.NoError(c, s.member.Client.List(t.Context(), &list, client.InNamespace(s.namespace)))
+			require.NoError(c, s.member.Client.List(t.Context(), &list, client.InNamespace(s.NS)))
 			assert.Len(c, list.Items, count)
 		})
 	}
@@ -40,7 +40,7 @@ func TestWhatLeavesAWorkGoesWithItsDependents(t *testing.T) {
 	s.awaitGone(job)
 	s.awaitGone(configMap("failing", ""))
 	pods(0)
-	s.eventually(func(c *assert.CollectT) { assert.Len(c, s.record(c, "w").Status.AppliedResources, 1) })
+	s.Eventually(func(c *assert.CollectT) { assert.Len(c, s.record(c, "w").Status.AppliedResources, 1) })
 	assert.Equal(t, []string{"w"}, s.owners(t, configMap("kept", "")))
 }
 
@@ -63,7 +63,7 @@ func TestChangeOfAPIDeletesNothing(t *testing.T) {
 		assert.Equal(t, before, uids())
 
 		s.put("w", byDefault, scaler("v2"), `{apiVersion: events.k8s.io/v1, kind: Event, metadata: {name: a, namespace: NS}}`)
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			var versions []string
 			for _, entry := range s.record(c, "w").Status.AppliedResources {
 				versions = append(versions, entry.Group+"/"+entry.Version)
@@ -98,7 +98,7 @@ func TestObjectRecordedInARetiredVersionIsPruned(t *testing.T) {
 	s.put("crd", byDefault, strings.Replace(widgetCRD, "{name: v1, served: true,",
 		"{name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}, {name: v1, served: false,", 1))
 	renamed := strings.Replace(widget("NS", ""), "/v1", "/v2", 1)
-	s.eventually(func(c *assert.CollectT) { s.live(c, renamed) })
+	s.Eventually(func(c *assert.CollectT) { s.live(c, renamed) })
 	s.awaitReasons("w", placement.DecodingErred)
 	s.put("w", byDefault)
 	s.awaitGone(renamed)
@@ -114,7 +114,7 @@ func TestNamespaceAndCRDStayWhileTheyHoldWantedObjects(t *testing.T) {
 		uid := s.live(t, instance).GetUID()
 
 		s.put("base", byDefault, insideNamespace)
-		s.awaitBlocker("base", "Namespace "+s.namespace+"-x: it holds objects that Work "+s.workKey("base").Name)
+		s.awaitBlocker("base", "Namespace "+s.NS+"-x: it holds objects that Work "+s.workKey("base").Name)
 		s.awaitBlocker("base", "example.com: it holds objects that Work "+s.workKey("tenant").Name)
 
 		// Deleting the Work passes the same guards, and leaves both to the Work that needs them.
@@ -149,7 +149,7 @@ func TestNamespaceAndCRDOutlastTheGraceOfWhatTheyHold(t *testing.T) {
 
 	// Their own grace is over, and for a moment no Work lists anything in them.
 	s.put("first", byDefault)
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		assert.Nil(c, meta.FindStatusCondition(s.work(c, "base").Status.Conditions, placement.ConditionPruned))
 	})
 	s.put("second", byDefault, instance)
@@ -175,7 +175,7 @@ func TestOnlyWhatIsRecordedAndOwnedIsPruned(t *testing.T) {
 		s.edit(configMap("disowned", ""), `{metadata: {ownerReferences: null}}`)
 
 		s.put("w", never)
-		s.eventually(func(c *assert.CollectT) { assert.Empty(c, s.record(c, "w").Status.AppliedResources) })
+		s.Eventually(func(c *assert.CollectT) { assert.Empty(c, s.record(c, "w").Status.AppliedResources) })
 		s.awaitGone(configMap("original", ""))
 		for _, name := range []string{"copy", "disowned", "foreign"} {
 			assert.Nil(t, s.live(t, configMap(name, "")).GetDeletionTimestamp())
@@ -189,9 +189,9 @@ func TestQuickEditsLeakNothing(t *testing.T) {
 			s.put("w", byDefault, configMap(fmt.Sprint("c", i), ""))
 			time.Sleep(time.Duration(i) * 5 * time.Millisecond)
 		}
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			var list corev1.ConfigMapList
-			require.NoError(c, s.member.Client.List(t.Context(), &list, client.InNamespace(s.namespace)))
+			require.NoError(c, s.member.Client.List(t.Context(), &list, client.InNamespace(s.NS)))
 			require.Len(c, list.Items, 1)
 			assert.Equal(c, "c11", list.Items[0].Name)
 		})
@@ -257,10 +257,10 @@ func TestBlockedDeletionHoldsTheWorkAndNamesTheBlocker(t *testing.T) {
 		s.awaitApplied("w")
 		s.create(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: NS}, spec: {
 			matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], resourceNames: [guarded], operations: [DELETE]}]},
-			validations: [{expression: "request.namespace != 'NS'", message: this one is precious}]}}`)
+			validations: [{expression: "request.NS != 'NS'", message: this one is precious}]}}`)
 		binding := `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: NS}, spec: {policyName: NS, validationActions: [Deny]}}`
 		s.create(binding)
-		s.eventually(func(c *assert.CollectT) {
+		s.Eventually(func(c *assert.CollectT) {
 			assert.ErrorContains(c, s.member.Client.Delete(t.Context(), s.object(guarded), client.DryRunAll), "precious")
 		})
 

@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	"github.com/podfitter/podfitter/test/controlplane"
 )
 
 const (
 	patience = 90 * time.Second
-	tick     = 100 * time.Millisecond
 	// pastGrace is long enough for a prune to have happened, if one were going to.
 	pastGrace = 2500 * time.Millisecond
 )
@@ -31,19 +31,19 @@ const (
 // scene is a test's namespace on the member. In manifests, NS stands for its name. Work names are prefixed with it.
 type scene struct {
 	*link
-	t         testing.TB
-	namespace string
+	// Scene is on the member.
+	controlplane.Scene
 }
 
 func newScene(tb testing.TB, l *link) *scene {
 	tb.Helper()
-	s := &scene{link: l, t: tb, namespace: l.member.Namespace(tb)}
+	s := &scene{l, l.member.NewScene(tb)}
 	tb.Cleanup(func() {
 		if !tb.Failed() {
 			return
 		}
 		for line := range strings.Lines(l.manager.Logs()) {
-			if strings.Contains(line, s.namespace) || l != toOwn && l != toUpstream {
+			if strings.Contains(line, s.NS) || l != toOwn && l != toUpstream {
 				tb.Log(strings.TrimSpace(line))
 			}
 		}
@@ -51,7 +51,7 @@ func newScene(tb testing.TB, l *link) *scene {
 	return s
 }
 
-func (s *scene) start() { require.NoError(s.t, s.manager.Start(s.t.Context())) }
+func (s *scene) start() { require.NoError(s.T, s.manager.Start(s.T.Context())) }
 
 func configMap(name, data string) string {
 	return fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %q, namespace: NS}, data: {%s}}`, name, data)
@@ -63,14 +63,14 @@ func deployment(name, spec string) string {
 }
 
 func (s *scene) object(manifest string) *unstructured.Unstructured {
-	s.t.Helper()
+	s.T.Helper()
 	object := &unstructured.Unstructured{}
-	require.NoError(s.t, yaml.Unmarshal([]byte(strings.NewReplacer("NS", s.namespace, "\t", " ").Replace(manifest)), object))
+	require.NoError(s.T, yaml.Unmarshal([]byte(strings.NewReplacer("NS", s.NS, "\t", " ").Replace(manifest)), object))
 	return object
 }
 
 func (s *scene) workKey(name string) client.ObjectKey {
-	return client.ObjectKey{Namespace: s.hubNamespace, Name: s.namespace + "-" + name}
+	return client.ObjectKey{Namespace: s.hubNamespace, Name: s.NS + "-" + name}
 }
 
 func (s *scene) workStub(name string) *placement.Work {
@@ -79,60 +79,55 @@ func (s *scene) workStub(name string) *placement.Work {
 
 // put creates or changes a Work.
 func (s *scene) put(name string, strategy placement.ApplyStrategy, manifests ...string) {
-	s.t.Helper()
+	s.T.Helper()
 	s.putSpec(name, placement.WorkSpec{ApplyStrategy: strategy}, manifests...)
 }
 
 func (s *scene) workload(manifests []string) (workload placement.Workload) {
-	s.t.Helper()
+	s.T.Helper()
 	for _, manifest := range manifests {
 		raw, err := s.object(manifest).MarshalJSON()
-		require.NoError(s.t, err)
+		require.NoError(s.T, err)
 		workload.Manifests = append(workload.Manifests, placement.Manifest{RawExtension: runtime.RawExtension{Raw: raw}})
 	}
 	return workload
 }
 
 func (s *scene) putSpec(name string, spec placement.WorkSpec, manifests ...string) {
-	s.t.Helper()
+	s.T.Helper()
 	spec.Workload.Manifests = append(spec.Workload.Manifests, s.workload(manifests).Manifests...)
 	encoded, err := json.Marshal(spec)
-	require.NoError(s.t, err)
+	require.NoError(s.T, err)
 	work := s.workStub(name)
-	err = s.hub.Client.Patch(s.t.Context(), work, client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, `[{"op":"add","path":"/spec","value":%s}]`, encoded)))
+	err = s.hub.Client.Patch(s.T.Context(), work, client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, `[{"op":"add","path":"/spec","value":%s}]`, encoded)))
 	if apierrors.IsNotFound(err) {
 		work.Spec = spec
-		err = s.hub.Client.Create(s.t.Context(), work)
+		err = s.hub.Client.Create(s.T.Context(), work)
 	}
-	require.NoError(s.t, err)
+	require.NoError(s.T, err)
 }
 
 func (s *scene) deleteWork(name string) {
-	s.t.Helper()
-	require.NoError(s.t, s.hub.Client.Delete(s.t.Context(), s.workStub(name)))
-}
-
-func (s *scene) eventually(check func(c *assert.CollectT)) {
-	s.t.Helper()
-	require.EventuallyWithT(s.t, check, patience, tick)
+	s.T.Helper()
+	require.NoError(s.T, s.hub.Client.Delete(s.T.Context(), s.workStub(name)))
 }
 
 func (s *scene) work(t require.TestingT, name string) *placement.Work {
 	var work placement.Work
-	require.NoError(t, s.hub.Client.Get(s.t.Context(), s.workKey(name), &work))
+	require.NoError(t, s.hub.Client.Get(s.T.Context(), s.workKey(name), &work))
 	return &work
 }
 
 func (s *scene) record(t require.TestingT, name string) *placement.AppliedWork {
 	var record placement.AppliedWork
-	require.NoError(t, s.member.Client.Get(s.t.Context(), client.ObjectKey{Name: s.workKey(name).Name}, &record))
+	require.NoError(t, s.member.Client.Get(s.T.Context(), client.ObjectKey{Name: s.workKey(name).Name}, &record))
 	return &record
 }
 
 // await returns the Work once a condition of its present generation has the reason.
 func (s *scene) await(name, kind, reason string) (work *placement.Work) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
 		work = s.work(c, name)
 		condition := meta.FindStatusCondition(work.Status.Conditions, kind)
 		require.NotNil(c, condition, "no %s in %v", kind, work.Status.Conditions)
@@ -143,14 +138,14 @@ func (s *scene) await(name, kind, reason string) (work *placement.Work) {
 }
 
 func (s *scene) awaitApplied(name string) {
-	s.t.Helper()
+	s.T.Helper()
 	s.await(name, placement.ConditionApplied, placement.AllManifestsApplied)
 }
 
 // awaitReasons returns the reports on the manifests once their first conditions have these reasons.
 func (s *scene) awaitReasons(name string, want ...string) (reports []placement.ManifestCondition) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
 		work := s.work(c, name)
 		require.NotEmpty(c, work.Status.Conditions)
 		require.Equal(c, work.Generation, work.Status.Conditions[0].ObservedGeneration)
@@ -165,8 +160,8 @@ func (s *scene) awaitReasons(name string, want ...string) (reports []placement.M
 }
 
 func (s *scene) awaitBlocker(name, text string) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
 		condition := meta.FindStatusCondition(s.work(c, name).Status.Conditions, placement.ConditionPruned)
 		require.NotNil(c, condition)
 		require.Contains(c, condition.Message, text)
@@ -174,10 +169,10 @@ func (s *scene) awaitBlocker(name, text string) {
 }
 
 func (s *scene) awaitWorkGone(name string) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
 		var work placement.Work
-		err := s.hub.Client.Get(s.t.Context(), s.workKey(name), &work)
+		err := s.hub.Client.Get(s.T.Context(), s.workKey(name), &work)
 		require.True(c, apierrors.IsNotFound(err), "%v %v", err, work.Status.Conditions)
 	})
 }
@@ -185,15 +180,15 @@ func (s *scene) awaitWorkGone(name string) {
 // live reads the member's object for a manifest.
 func (s *scene) live(t require.TestingT, manifest string) *unstructured.Unstructured {
 	object := s.object(manifest)
-	require.NoError(t, s.member.Client.Get(s.t.Context(), client.ObjectKeyFromObject(object), object))
+	require.NoError(t, s.member.Client.Get(s.T.Context(), client.ObjectKeyFromObject(object), object))
 	return object
 }
 
 func (s *scene) awaitGone(manifest string) {
-	s.t.Helper()
+	s.T.Helper()
 	object := s.object(manifest)
-	s.eventually(func(c *assert.CollectT) {
-		err := s.member.Client.Get(s.t.Context(), client.ObjectKeyFromObject(object), object.DeepCopy())
+	s.Eventually(func(c *assert.CollectT) {
+		err := s.member.Client.Get(s.T.Context(), client.ObjectKeyFromObject(object), object.DeepCopy())
 		require.True(c, apierrors.IsNotFound(err), "%s %s: %v", object.GetKind(), object.GetName(), err)
 	})
 }
@@ -205,33 +200,33 @@ func (s *scene) data(t require.TestingT, name string) map[string]string {
 }
 
 func (s *scene) awaitData(name string, want map[string]string) {
-	s.t.Helper()
-	s.eventually(func(c *assert.CollectT) { assert.Equal(c, want, s.data(c, name)) })
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) { assert.Equal(c, want, s.data(c, name)) })
 }
 
 // create, edit and delete act on the member as someone else would.
 func (s *scene) create(manifest string) *unstructured.Unstructured {
-	s.t.Helper()
+	s.T.Helper()
 	object := s.object(manifest)
-	require.NoError(s.t, s.member.Client.Create(s.t.Context(), object, client.FieldOwner("someone")))
+	require.NoError(s.T, s.member.Client.Create(s.T.Context(), object, client.FieldOwner("someone")))
 	return object
 }
 
 func (s *scene) edit(manifest, patch string) {
-	s.t.Helper()
+	s.T.Helper()
 	body, err := yaml.YAMLToJSON([]byte(patch))
-	require.NoError(s.t, err)
-	require.NoError(s.t, s.member.Client.Patch(s.t.Context(), s.object(manifest), client.RawPatch(types.MergePatchType, body), client.FieldOwner("someone")))
+	require.NoError(s.T, err)
+	require.NoError(s.T, s.member.Client.Patch(s.T.Context(), s.object(manifest), client.RawPatch(types.MergePatchType, body), client.FieldOwner("someone")))
 }
 
 func (s *scene) delete(manifest string) {
-	s.t.Helper()
-	require.NoError(s.t, s.member.Client.Delete(s.t.Context(), s.object(manifest), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	s.T.Helper()
+	require.NoError(s.T, s.member.Client.Delete(s.T.Context(), s.object(manifest), client.PropagationPolicy(metav1.DeletePropagationBackground)))
 }
 
 func (s *scene) owners(t require.TestingT, manifest string) (names []string) {
 	for _, owner := range s.live(t, manifest).GetOwnerReferences() {
-		names = append(names, strings.TrimPrefix(owner.Name, s.namespace+"-"))
+		names = append(names, strings.TrimPrefix(owner.Name, s.NS+"-"))
 	}
 	return names
 }

@@ -22,7 +22,7 @@ func TestDriftIsRepaired(t *testing.T) {
 	s.delete(configMap("a", ""))
 	s.awaitData("a", map[string]string{"k": "v"})
 	s.edit(configMap("a", ""), `{metadata: {ownerReferences: null, labels: null, annotations: null}}`)
-	s.eventually(func(c *assert.CollectT) { assert.Equal(c, []string{"w"}, s.owners(c, configMap("a", ""))) })
+	s.Eventually(func(c *assert.CollectT) { assert.Equal(c, []string{"w"}, s.owners(c, configMap("a", ""))) })
 }
 
 func TestFightOverAnObjectIsSlowedDown(t *testing.T) {
@@ -52,7 +52,7 @@ func TestDriftIsHeldUntilTheManifestChanges(t *testing.T) {
 
 	time.Sleep(time.Second) // times are kept to the second
 	s.edit(configMap("a", ""), `{data: {k: null}}`)
-	s.eventually(func(c *assert.CollectT) {
+	s.Eventually(func(c *assert.CollectT) {
 		details := s.work(c, "w").Status.ManifestConditions[0].DriftDetails
 		assert.Equal(c, []placement.Difference{{Path: "/data/k", ValueInHub: "v"}}, details.ObservedDrifts)
 		assert.Equal(c, first.FirstDriftedObservedTime, details.FirstDriftedObservedTime)
@@ -187,7 +187,7 @@ func TestOversizedStatusIsTrimmed(t *testing.T) {
 func TestNamespacesFlagConfinesTheApplier(t *testing.T) {
 	needControlPlanes(t)
 	s := private(t, own, upstream)
-	s.manager.Options.Args = append(s.manager.Options.Args, "--namespaces="+s.namespace)
+	s.manager.Options.Args = append(s.manager.Options.Args, "--namespaces="+s.NS)
 	s.start()
 	s.put("w", byDefault, configMap("a", "k: v"), namespaceManifest, `{apiVersion: v1, kind: ConfigMap, metadata: {name: NS, namespace: default}}`)
 	reports := s.awaitReasons("w", placement.Applied, placement.ManifestApplyFailed, placement.ManifestApplyFailed)

@@ -21,7 +21,7 @@ func TestAnOperatorOutlivesTheResourcesWithItsFinalizer(t *testing.T) {
 			s.awaitApplied("w")
 
 			remove(s)
-			s.awaitBlocker("w", "operator: it waits until Lease.coordination.k8s.io "+s.namespace+"/db is gone")
+			s.awaitBlocker("w", "operator: it waits until Lease.coordination.k8s.io "+s.NS+"/db is gone")
 			time.Sleep(pastGrace)
 			assert.Nil(t, s.live(t, operator).GetDeletionTimestamp())
 			assert.Nil(t, s.live(t, settings).GetDeletionTimestamp())
