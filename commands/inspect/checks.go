@@ -56,6 +56,12 @@ func (s *snapshot) checks(ctx context.Context) (checks []Check, err error) {
 		}
 		checks = append(checks, Check{Name: "Deployment " + d.Name, Judgement: verdict})
 	}
+	if s.Features.PolicyEndpoints {
+		enforcers, err := s.checkEnforcers(ctx)
+		if checks = append(checks, enforcers...); err != nil {
+			return nil, err
+		}
+	}
 	var lease coordinationv1.Lease
 	if state, err := s.get(ctx, s.Scope.SystemNamespace, install.Name, &lease); err != nil {
 		return nil, err

@@ -59,6 +59,8 @@ func (c *Cluster) Status(ctx context.Context, printer output.Printer) error {
 		{s.Features.ConfigHash, "config-hash", "workloads", s.surveyConfig},
 		{s.Features.Agent, "agent", "Agents", s.surveyAgents},
 		{s.Features.Work, "work", "Works", s.surveyWorks},
+		{s.Features.PolicyEndpoints, "policy-endpoints", "NetworkPolicies", s.surveyPolicies},
+		{s.Features.CNIConfig, "cni-config", "Windows nodes", s.surveyAddresses},
 	} {
 		if !f.on {
 			continue
