@@ -41,6 +41,8 @@ type Source[T any] struct {
 	// Only, if set, follows one object instead of the cluster's namespaces.
 	Only client.ObjectKey
 	Need Need
+	// Listed, if set, is told each time a namespace has been read in full. It gets "" for all at once.
+	Listed func(namespace string)
 }
 
 // Need says whether podfitter can be ready without having read a source.
@@ -173,6 +175,9 @@ func (f *feed[T, K]) Replace(items []any, _ string) error {
 	}
 	for object := range gone {
 		f.table.Set(object.namespace, object.name, nil)
+	}
+	if f.source.Listed != nil {
+		f.source.Listed(f.namespace)
 	}
 	f.ready()
 	return nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -52,9 +53,12 @@ type enforcer struct {
 	changed    signal
 
 	sawDaemonSet atomic.Bool
+	// listed has the namespaces whose slices have been read, as its keys.
+	listed sync.Map
 
-	table  firewall.Table
-	purger *purger
+	table   firewall.Table
+	applied bool
+	purger  *purger
 	// hostProblem is the outcome of the latest check of the host.
 	hostProblem error
 	state       atomic.Pointer[state]
@@ -109,6 +113,12 @@ func (e *enforcer) sync(checkHost bool) {
 		e.report(last.plan, fmt.Errorf("the Node %s does not exist or has no address, so the rules stay as they were", e.NodeName))
 		return
 	}
+	// The table of an earlier process may protect those pods. Once it is replaced, they must not hold up the others.
+	unlisted := e.checkListed()
+	if unlisted != nil && !e.applied {
+		e.report(last.plan, unlisted)
+		return
+	}
 	plan := e.planner.Plan(node)
 	if err := e.apply(plan); err != nil {
 		e.report(last.plan, err)
@@ -124,7 +134,17 @@ func (e *enforcer) sync(checkHost bool) {
 	if e.Mode == Strict && len(node.podRanges) == 0 {
 		unheld = fmt.Errorf("strict mode cannot hold a pod until its address is reported, since the Node %s has no spec.podCIDRs: use standard mode", e.NodeName)
 	}
-	e.report(plan, cmp.Or(e.hostProblem, unheld, e.purger.failure()))
+	e.report(plan, cmp.Or(unlisted, e.hostProblem, unheld, e.purger.failure()))
+}
+
+// checkListed passes over a namespace without pods here, which may have been deleted, and its RoleBinding with it.
+func (e *enforcer) checkListed() error {
+	for _, namespace := range e.Scope.Namespaces {
+		if _, ok := e.listed.Load(namespace); !ok && e.planner.Pods.Membership(namespace) != 0 {
+			return fmt.Errorf("the PolicyEndpoints of namespace %s cannot be read: restore its RoleBinding podfitter-node-slices with helm upgrade", namespace)
+		}
+	}
+	return nil
 }
 
 func (e *enforcer) apply(plan *Plan) error {
@@ -138,6 +158,7 @@ func (e *enforcer) apply(plan *Plan) error {
 		}
 		repairs.Inc()
 	}
+	e.applied = true
 	e.purger.add(vacated)
 	return nil
 }

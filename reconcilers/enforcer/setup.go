@@ -50,7 +50,9 @@ func (e *enforcer) follow() {
 	})
 	e.daemonSets.OnChange(func(_, _ *daemonSet) { e.sawDaemonSet.Store(true) })
 
-	watched.Follow(e.cluster, slices, watched.Source[Slice]{List: &endpoints.PolicyEndpointList{}, Row: ReadSlice})
+	watched.Follow(e.cluster, slices, watched.Source[Slice]{
+		List: &endpoints.PolicyEndpointList{}, Row: ReadSlice, Listed: func(namespace string) { e.listed.Store(namespace, true) },
+	})
 	// A pod of any namespace can take over an address.
 	watched.Follow(e.cluster, pods, watched.Source[podnet.Pod]{
 		List: &corev1.PodList{}, Row: podnet.ReadPod, Everywhere: true, Fields: fields.OneTermEqualSelector("spec.nodeName", e.NodeName),

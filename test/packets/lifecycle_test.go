@@ -215,6 +215,22 @@ func TestANodeThatCannotEnforceSaysWhy(t *testing.T) {
 	})
 }
 
+// This runs alone, since all enforcers share their permissions.
+func TestANamespaceThatCannotBeReadIsNotOpened(t *testing.T) {
+	s := newSite(t, routed)
+	web := s.pod("web")
+	s.policy("web", webFromFriend)
+	expect(t, denied(s.outside, web, 80))
+
+	s.enforcer.stop()
+	s.delete(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "podfitter-node-slices"}})
+	defer func() { require.NoError(t, cluster.ApplyRBAC(t.Context(), feature)) }()
+	s.enforcer.args = []string{"--namespaces=" + s.namespace}
+	s.enforcer.start()
+	s.enforcer.awaitUnready("namespace " + s.namespace + " cannot be read")
+	assert.NoError(t, runAll(denied(s.outside, web, 80)))
+}
+
 // This runs alone, since all enforcers share the DaemonSet and its permissions.
 func TestRulesGoOnlyWhenNoEnforcerWillFollow(t *testing.T) {
 	s := newSite(t, routed)
