@@ -33,6 +33,7 @@ import (
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
 	fleet "github.com/podfitter/podfitter/api/cluster/v1beta1"
+	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/tools/toolcache"
@@ -181,6 +182,7 @@ func NewClient(config *rest.Config) (client.WithWatch, error) {
 		agentv1.AddToScheme(scheme),
 		cloudsqlv1.AddToScheme(scheme),
 		placement.AddToScheme(scheme),
+		endpoints.AddToScheme(scheme),
 		podfitterv1.AddToScheme(scheme),
 		fleet.AddToScheme(scheme),
 	)

@@ -65,6 +65,13 @@ func (a *admissions) observe(began time.Time, err error) {
 	}
 }
 
+// count is how many such periods have ended.
+func (a *admissions) count(kind excuse) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.excused[kind])
+}
+
 // during runs a fault, and excuses the time that it takes.
 func (a *admissions) during(kind excuse, fault func() error) error {
 	from := time.Now()

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/fixture"
 )
 
@@ -55,7 +55,7 @@ func (e *episode) create(objects ...client.Object) error {
 }
 
 func (e *episode) patch(object client.Object, format string, args ...any) error {
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
+	patch := controlplane.Merge(format, args...)
 	return e.write(func() error { return e.Client.Patch(e.ctx, object.DeepCopyObject().(client.Object), patch) })
 }
 

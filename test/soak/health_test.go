@@ -73,8 +73,8 @@ func (r *run) measureGrowth(phase func()) {
 }
 
 const (
-	// windDown outlasts the retirement of a root, and a status that is held back.
-	windDown  = 20 * time.Second
+	// windDown outlasts the retirement of a root, a status that is held back, and an address's cool-down.
+	windDown  = 40 * time.Second
 	quietTime = 15 * time.Second
 )
 

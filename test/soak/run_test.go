@@ -50,7 +50,7 @@ type run struct {
 	slips []func() (recovered func() error, err error)
 }
 
-func startRun(t *testing.T, flags []string) *run {
+func startRun(t *testing.T, env []string, flags ...string) *run {
 	// This process's own watches complain at length when the API server goes.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
@@ -69,7 +69,7 @@ func startRun(t *testing.T, flags []string) *run {
 	for range 2 {
 		replica, err := r.NewManager(r.ctx, controlplane.ManagerOptions{
 			// The chart gives the Work applier's rights to other pods.
-			ClusterAdmin: true, WebhookURL: r.balancer.URL,
+			ClusterAdmin: true, WebhookURL: r.balancer.URL, Env: env,
 			Args: append([]string{
 				"--leader-elect", "--log-level=debug", "--shutdown-delay=2s", "--cert-propagation-delay=2s", "--rollout-delay=" + rolloutDelay.String(),
 			}, flags...),

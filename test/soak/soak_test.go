@@ -8,15 +8,17 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http/httptest"
 	"os"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/test/fixture"
+	"github.com/podfitter/podfitter/test/standin/ec2"
 )
 
 var (
@@ -34,24 +36,25 @@ type feature interface {
 	churn(e *episode) error
 }
 
-// features are named as for --features. Each gets a namespace of that name.
+// Each of these gets a namespace of its name.
 var features = []struct {
-	name  string
-	flags []string
+	name string
 	feature
 }{
-	{"auth-proxy", nil, &authProxy{}},
-	{"config-hash", nil, configHash{}},
-	{"agent", nil, agents{}},
-	{"work", []string{"--member-name=" + memberName, "--prune-grace=" + pruneGrace.String()}, works{}},
+	{"auth-proxy", &authProxy{}},
+	{"any-proxy", anyProxy{}},
+	{"config-hash", configHash{}},
+	{"agent", agents{}},
+	{"work", works{}},
+	{"policy-endpoints", &policies{}},
+	{"cni-config", &windowsPods{}},
 }
 
 func TestSoak(t *testing.T) {
-	var names, flags []string
-	for _, f := range features {
-		names, flags = append(names, f.name), append(flags, f.flags...)
-	}
-	r := startRun(t, append(flags, "--features="+strings.Join(names, ",")))
+	server := httptest.NewServer(cloud)
+	t.Cleanup(server.Close)
+	all := install.AllFeatures()
+	r := startRun(t, ec2.Environment(server.URL), "--features="+all.String(), "--member-name="+memberName, "--prune-grace="+pruneGrace.String())
 	defer r.ledger.report(t, os.Stdout)
 	for _, f := range features {
 		require.NoError(t, r.CreateNamespace(t.Context(), f.name))
