@@ -2,10 +2,17 @@ package watched
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/podfitter/podfitter/internal/tracing"
 )
 
 // Waker is the source of a controller that reads tables. It does nothing until the
@@ -16,6 +23,36 @@ type Waker[K comparable] struct {
 	All func() []K
 
 	queue atomic.Pointer[workqueue.TypedRateLimitingInterface[K]]
+}
+
+// Pace says how hard a controller works.
+type Pace struct {
+	Workers int
+	// A failure is retried after FirstRetry, and then twice as late each time, up to LastRetry.
+	FirstRetry, LastRetry time.Duration
+	// Timeout, if set, bounds one reconcile.
+	Timeout time.Duration
+}
+
+// Drive adds the controller that the waker wakes. Its logs and spans name the key.
+func (w *Waker[K]) Drive(mgr manager.Manager, name string, pace Pace, reconciler reconcile.TypedReconciler[K]) error {
+	log := mgr.GetLogger().WithValues("controller", name)
+	driven, err := controller.NewTyped(name, mgr, controller.TypedOptions[K]{
+		Reconciler:              tracing.Reconciler(name, reconciler),
+		MaxConcurrentReconciles: pace.Workers,
+		ReconciliationTimeout:   pace.Timeout,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[K](pace.FirstRetry, pace.LastRetry),
+		LogConstructor: func(key *K) logr.Logger {
+			if key == nil {
+				return log
+			}
+			return log.WithValues("subject", fmt.Sprint(*key))
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return driven.Watch(w)
 }
 
 // Start implements source.TypedSource.

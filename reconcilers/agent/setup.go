@@ -6,9 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -16,7 +13,6 @@ import (
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/report"
-	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -53,11 +49,7 @@ func Setup(mgr manager.Manager, o Options) error {
 		return all
 	}}
 	r.watch()
-	return builder.ControllerManagedBy(mgr).Named("agent").WatchesRawSource(r.waker).WithOptions(controller.Options{
-		MaxConcurrentReconciles: workers,
-		ReconciliationTimeout:   time.Minute,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](200*time.Millisecond, time.Minute),
-	}).Complete(tracing.Reconciler("agent", r))
+	return r.waker.Drive(mgr, "agent", watched.Pace{Workers: workers, FirstRetry: 200 * time.Millisecond, LastRetry: time.Minute, Timeout: time.Minute}, r)
 }
 
 func (r *Reconciler) wake(delay time.Duration, key types.NamespacedName) {

@@ -3,10 +3,6 @@ package rollout
 import (
 	"time"
 
-	"github.com/go-logr/logr"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/podfitter/podfitter/internal/confighash"
@@ -14,7 +10,6 @@ import (
 	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
-	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/internal/workload"
 )
@@ -50,19 +45,7 @@ func Setup(mgr manager.Manager, o Options) error {
 	for _, reason := range rollout.Reasons {
 		staleWorkloads.WithLabelValues(string(reason))
 	}
-
-	log := mgr.GetLogger().WithValues("controller", "rollout")
-	return builder.TypedControllerManagedBy[workload.Key](mgr).Named("rollout").WatchesRawSource(waker).
-		WithLogConstructor(func(key *workload.Key) logr.Logger {
-			if key == nil {
-				return log
-			}
-			return log.WithValues("kind", key.Kind, "namespace", key.Namespace, "name", key.Name)
-		}).
-		WithOptions(controller.TypedOptions[workload.Key]{
-			MaxConcurrentReconciles: 4,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](200*time.Millisecond, time.Minute),
-		}).Complete(tracing.Reconciler("rollout", r))
+	return waker.Drive(mgr, "rollout", watched.Pace{Workers: 4, FirstRetry: 200 * time.Millisecond, LastRetry: time.Minute}, r)
 }
 
 func (r *Reconciler) watch(waker *watched.Waker[workload.Key]) {

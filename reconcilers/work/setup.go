@@ -15,9 +15,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -26,7 +24,6 @@ import (
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/manifest"
 	"github.com/podfitter/podfitter/internal/placed"
-	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -115,23 +112,9 @@ func Setup(mgr manager.Manager, options Options) error {
 		return newHubWork(object.(*placement.Work), a.works.Get(a.namespace, object.GetName()))
 	}})
 
-	c, err := controller.NewTyped("work", mgr, controller.TypedOptions[string]{
-		Reconciler:              tracing.Reconciler("work", reconcile.TypedFunc[string](a.reconcile)),
-		MaxConcurrentReconciles: concurrentWorks,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](100*time.Millisecond, 10*time.Second),
-		LogConstructor: func(name *string) logr.Logger {
-			if name == nil {
-				return a.log
-			}
-			return a.log.WithValues("work", *name)
-		},
-	})
-	if err != nil {
-		return err
-	}
 	a.membership.onChange = func() { a.waker.Wake(0, a.workNames) }
 	return errors.Join(
-		c.Watch(a.waker),
+		a.waker.Drive(mgr, "work", watched.Pace{Workers: concurrentWorks, FirstRetry: 100 * time.Millisecond, LastRetry: 10 * time.Second}, reconcile.TypedFunc[string](a.reconcile)),
 		mgr.Add(manager.RunnableFunc(hubWatches.Start)),
 		mgr.Add(manager.RunnableFunc(a.membership.run)),
 		mgr.Add(manager.RunnableFunc(a.sweepOrphans)),

@@ -35,12 +35,14 @@ const (
 	outage excuse = iota
 	// unregistered: the webhook configuration is not podfitter's, so a pod may pass unseen.
 	unregistered
+	// unwatched: it is unregistered while the soak's own watches are down, so a short-lived pod may go unnoticed.
+	unwatched
 )
 
 // admissions are judged at the end, when it is known how long each fault lasted.
 type admissions struct {
 	mu       sync.Mutex
-	excused  [unregistered + 1][]period
+	excused  [unwatched + 1][]period
 	outcomes []outcome
 }
 

@@ -133,10 +133,11 @@ func (a *authProxy) churn(e *episode) error {
 		}
 		return hasProxy(pod)
 	}
+	unnoticed := e.admissions.count(unwatched)
 	s.excused = func() int {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		return a.unproxied[e.name]
+		return a.unproxied[e.name] + e.admissions.count(unwatched) - unnoticed
 	}
 	return inTurn(
 		func() error { return e.create(fixture.Deployment(e.namespace, e.name, int32(1+e.IntN(3)))) },

@@ -33,7 +33,9 @@ var (
 		{"kill the leader", (*run).killLeader},
 		{"restart both replicas gracefully", (*run).restartReplicas},
 		// Watches are at their slowest just after the restart.
-		{"restart the API server, and revert at once", func(r *run) error { return errors.Join(r.restartAPIServer(4*time.Second), r.revert()) }},
+		{"restart the API server, and revert at once", func(r *run) error {
+			return r.admissions.during(unwatched, func() error { return errors.Join(r.restartAPIServer(4*time.Second), r.revert()) })
+		}},
 		{"stop the API server until the Lease is lost", func(r *run) error { return r.restartAPIServer(12 * time.Second) }},
 	}, survivableFaults...)
 )
