@@ -13,17 +13,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
+	"github.com/podfitter/podfitter/test/fixture"
 )
 
 // BenchmarkConverge times 200 new Agents, enrolled with one Fleet Server, from the first
 // create until each reports a ready pod. It then counts what happens once they have settled.
-//
-//	go test ./test/agent -run '^$' -bench Converge -benchtime 1x
 func BenchmarkConverge(b *testing.B) {
-	const (
-		agents = 200
-		window = 15 * time.Second
-	)
+	const window = 15 * time.Second
+	agents := fixture.Scaled(200)
 	for range b.N {
 		b.StopTimer()
 		s := alone(b)
@@ -46,7 +43,7 @@ func BenchmarkConverge(b *testing.B) {
 			assert.NoError(b, creating.Wait())
 		}()
 		reached := map[string]sets.Set[string]{agentv1.ConditionReconciled: {}, agentv1.ConditionReady: {}}
-		for deadline := time.After(timeout); len(reached) > 0; {
+		for deadline := time.After(timeout * time.Duration(fixture.Scaled(1))); len(reached) > 0; {
 			select {
 			case <-deadline:
 				require.Fail(b, "the Agents did not converge")
@@ -65,7 +62,7 @@ func BenchmarkConverge(b *testing.B) {
 		changes.Stop()
 
 		s.settle()
-		b.ReportMetric(float64(len(s.writesSince(began)))/agents, "writes/agent")
+		b.ReportMetric(float64(len(s.writesSince(began)))/float64(agents), "writes/agent")
 		settled, calls := time.Now(), len(elastic.Calls(""))
 		time.Sleep(window)
 		b.ReportMetric(float64(len(s.writesSince(settled))), "settled-writes")

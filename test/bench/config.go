@@ -45,7 +45,7 @@ func benchConfig(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	progress("Creating %d Deployments, %d pods and as many Secrets of %d bytes", o.scale, o.scale*perDeployment, o.secretBytes)
+	progress("Creating %d Deployments, %d pods and as many Secrets of %d bytes", o.deployments, o.deployments*perDeployment, o.secretBytes)
 	if err := fill(ctx, cluster, o); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func benchConfig(ctx context.Context, o options) error {
 
 func fill(ctx context.Context, cluster *controlplane.ControlPlane, o options) error {
 	var config, deployments []client.Object
-	for i := range o.scale {
+	for i := range o.deployments {
 		namespace, name := configNamespace(i), serviceName(i)
 		if i%perNamespace == 0 {
 			if err := cluster.CreateNamespace(ctx, namespace); err != nil {
@@ -133,7 +133,7 @@ func changeSecret(ctx context.Context, cluster *controlplane.ControlPlane, deplo
 func showReaction(ctx context.Context, cluster *controlplane.ControlPlane, o options) error {
 	since := time.Now()
 	for i := range changes {
-		if err := changeSecret(ctx, cluster, i%o.scale, 1); err != nil {
+		if err := changeSecret(ctx, cluster, i%o.deployments, 1); err != nil {
 			return err
 		}
 	}
@@ -145,7 +145,7 @@ func showReaction(ctx context.Context, cluster *controlplane.ControlPlane, o opt
 	fmt.Printf("API calls for %d changes to unused Secrets: %d\n", changes, len(calls))
 
 	var slowest time.Duration
-	for i := range min(changes, o.scale) {
+	for i := range min(changes, o.deployments) {
 		since = time.Now()
 		if err := changeSecret(ctx, cluster, i, 0); err != nil {
 			return err

@@ -1,12 +1,9 @@
 package work
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +20,7 @@ import (
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/test/fixture"
 )
 
 const (
@@ -32,13 +30,9 @@ const (
 )
 
 // BenchmarkWorks places Works of ConfigMaps through new control planes, once per applier.
-// WORKS and OBJECTS (in each) set the size, and KUBEFLEET_MEMBER_AGENT adds that program to compare with.
-//
-//	go test ./test/work -run '^$' -bench Works -benchtime 1x
+// KUBEFLEET_MEMBER_AGENT adds that program to compare with.
 func BenchmarkWorks(b *testing.B) {
-	works, worksErr := strconv.Atoi(cmp.Or(os.Getenv("WORKS"), "20"))
-	each, eachErr := strconv.Atoi(cmp.Or(os.Getenv("OBJECTS"), "100"))
-	require.NoError(b, errors.Join(worksErr, eachErr))
+	works, each := fixture.Scaled(20), 100
 	b.Run("podfitter", func(b *testing.B) {
 		s := newBenchScene(b)
 		s.start()
