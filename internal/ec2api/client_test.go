@@ -74,6 +74,25 @@ func TestBlocksAreAssignedOnceAndReturned(t *testing.T) {
 	assert.Empty(t, cloud.Blocks("i-1"))
 }
 
+func TestEveryWayOfSayingThatTheSubnetIsFull(t *testing.T) {
+	cloud := ec2.New()
+	client, err := connect(t, cloud)
+	require.NoError(t, err)
+	for fault, want := range map[ec2.Fault]bool{
+		{Code: "InsufficientCidrBlocks"}:            true,
+		{Code: "InsufficientFreeAddressesInSubnet"}: true,
+		{Code: "InvalidParameterValue", Message: "There aren't sufficient free Ipv4 addresses or prefixes"}: true,
+		{Code: "InvalidParameterValue"}:         false,
+		{Code: "PrivateIpAddressLimitExceeded"}: false,
+	} {
+		cloud.SetFault(ec2.Assign, fault)
+		_, err := client.Assign(t.Context(), &ec2api.Instance{InterfaceID: "eni-1"}, 1, true)
+		var failure *ec2api.Error
+		require.ErrorAs(t, err, &failure)
+		assert.Equal(t, want, failure.Exhausted(), fault)
+	}
+}
+
 func TestErrorsQuoteNoCredentials(t *testing.T) {
 	config := filepath.Join(t.TempDir(), "config")
 	require.NoError(t, os.WriteFile(config, []byte("[default]\ncredential_process = echo hunter2\n"), 0o600))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/smithy-go"
@@ -46,11 +47,16 @@ func explain(action string, err error) *Error {
 		return &Error{action, failure.Code, failure.detail}
 	}
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
-		detail, known := advice[refusal.ErrorCode()]
+		code := refusal.ErrorCode()
+		// A subnet that is full, and not just fragmented, may get this general code instead of its own.
+		if code == "InvalidParameterValue" && strings.Contains(strings.ToLower(refusal.ErrorMessage()), "sufficient free ipv4") {
+			code = noAddresses
+		}
+		detail, known := advice[code]
 		if !known {
 			detail = "CloudTrail has EC2's message"
 		}
-		return &Error{action, refusal.ErrorCode(), detail}
+		return &Error{action, code, detail}
 	}
 	return &Error{action, "EC2Unreachable", cause(err, "no answer could be read")}
 }

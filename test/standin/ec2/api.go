@@ -1,6 +1,7 @@
 package ec2
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"maps"
@@ -75,6 +76,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	action := r.Form.Get("Action")
 	answer := response{XMLName: xml.Name{Space: "http://ec2.amazonaws.com/doc/2016-11-15/", Local: action + "Response"}}
 	var code string
+	message := "The stand-in refuses."
 	c.locked(func() {
 		c.calls[action]++
 		fault := c.faults[action]
@@ -82,7 +84,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			code = c.perform(action, r.Form, &answer)
 		}
 		if fault.Code != "" {
-			code = fault.Code
+			code, message = fault.Code, cmp.Or(fault.Message, message)
 		}
 		if fault.Times--; fault.Times == 0 {
 			fault = Fault{}
@@ -101,7 +103,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		w.WriteHeader(http.StatusBadRequest)
 	}
-	fmt.Fprintf(w, "<Response><Errors><Error><Code>%s</Code><Message>The stand-in refuses.</Message></Error></Errors><RequestID>1</RequestID></Response>", code)
+	fmt.Fprintf(w, "<Response><Errors><Error><Code>%s</Code><Message>%s</Message></Error></Errors><RequestID>1</RequestID></Response>", code, message)
 }
 
 // perform returns an error code, or nothing.

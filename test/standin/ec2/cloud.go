@@ -65,7 +65,8 @@ func (i *instance) blocksAt(at time.Time) []netip.Prefix {
 // Fault spoils the calls of one action.
 type Fault struct {
 	// Code is the error to answer with, such as RequestLimitExceeded.
-	Code string
+	Code    string
+	Message string
 	// AfterEffect carries the call out all the same, as when an answer is lost.
 	AfterEffect bool
 	// Times limits the fault to this many calls. Zero is no limit.
