@@ -108,7 +108,7 @@ type Change struct {
 // Begin returns the next change, if one is due. It must be followed by Succeeded or Failed.
 func (p *Pool) Begin(now time.Time) (change Change, due bool) {
 	// A failed call may have had its effect, so only a later description allows another.
-	if p.observed.IsZero() || p.observed.Before(p.retry.Until) {
+	if !p.changing.IsZero() || p.observed.IsZero() || p.observed.Before(p.retry.Until) {
 		return change, false
 	}
 	all := p.census()

@@ -77,6 +77,24 @@ func New(now time.Time) *Pool {
 	}
 }
 
+// Afresh returns a pool with the same policy and pods, which has yet to see the interface.
+func (p *Pool) Afresh(now time.Time) *Pool {
+	fresh := New(now)
+	fresh.Update(now, p.policy, p.pods)
+	return fresh
+}
+
+// Addresses yields every address of the pool's blocks, in no order.
+func (p *Pool) Addresses(yield func(netip.Addr) bool) {
+	for prefix := range p.blocks {
+		for address := prefix.Addr(); prefix.Contains(address); address = address.Next() {
+			if !yield(address) {
+				return
+			}
+		}
+	}
+}
+
 // Update takes the present policy and pods. The address of a pod that is no longer listed starts to cool down.
 func (p *Pool) Update(now time.Time, policy Policy, pods []Pod) {
 	if policy.Mode != p.policy.Mode {

@@ -12,11 +12,14 @@ import (
 	"github.com/podfitter/podfitter/internal/vpccni"
 )
 
-// host is the leader's memory of one managed node. All of it can be rebuilt from pods and EC2.
+// host is the leader's memory of one managed node. All of it can be rebuilt from the cluster and EC2.
 type host struct {
+	// key is the node's name, or else the departedKey of its instance.
+	key string
 	// node is the latest row, which stays while the pool of a deleted node drains.
-	node *node
-	pool *ippool.Pool
+	node       *node
+	departedAt time.Time
+	pool       *ippool.Pool
 
 	// instance is nil until EC2 has described it, and was described during describedBoot.
 	instance      *ec2api.Instance
@@ -41,20 +44,20 @@ func (h *host) nextLook() time.Time {
 	return h.lookups.Until
 }
 
-// refresh brings a node's books up to date, and returns nil if podfitter has no business with
+// refresh brings a host's books up to date, and returns nil if podfitter has no business with
 // its addresses. Every decision starts here, with the lock held.
-func (r *reconciler) refresh(name string, now time.Time) *host {
-	settings, n, h := r.config.ConfigMap().Settings, r.nodes.Get("", name), r.hosts[name]
-	if h != nil && n != nil && h.node.instanceID != n.instanceID {
-		h = nil
-	}
+func (r *reconciler) refresh(key string, now time.Time) *host {
+	r.checkPulse(now)
+	settings, n := r.config.ConfigMap().Settings, r.nodes.Get("", key)
+	r.followInstance(key, n, now)
+	h := r.hosts[key]
 	if r.config.Rival(now) != nil || !r.manages(n, h, settings.IPAM) {
-		delete(r.hosts, name)
+		r.forget(key)
 		return nil
 	}
 	if h == nil {
-		h = &host{pool: ippool.New(now)}
-		r.hosts[name] = h
+		h = &host{key: key, pool: ippool.New(now)}
+		r.hosts[key] = h
 	}
 	if n != nil {
 		h.node = n
@@ -68,15 +71,28 @@ func (r *reconciler) refresh(name string, now time.Time) *host {
 	}
 	h.limitation = limitation
 
-	pods := make([]ippool.Pod, 0, len(r.podsOn[name]))
-	for _, p := range r.podsOn[name] {
+	h.pool.Update(now, policy, r.podsOf(h))
+	r.surveyQueue.wake(max(h.nextLook().Sub(now), 0)+surveyDelay, everything)
+	return h
+}
+
+// podsOf lists the pods that have, or are to get, one of a host's addresses.
+func (r *reconciler) podsOf(h *host) []ippool.Pod {
+	pods := make([]ippool.Pod, 0, len(r.podsOn[h.key]))
+	for _, p := range r.podsOn[h.key] {
 		if p.Address.IsValid() || r.Scope.Watches(p.namespace) {
 			pods = append(pods, p.Pod)
 		}
 	}
-	h.pool.Update(now, policy, pods)
-	r.surveyQueue.wake(max(h.nextLook().Sub(now), 0)+surveyDelay, everything)
-	return h
+	// A pod outlives its Node, and its address may have moved to another interface.
+	for address := range h.pool.Addresses {
+		for _, p := range r.claims[address] {
+			if p.node != h.key {
+				pods = append(pods, ippool.Pod{UID: p.UID, Address: address})
+			}
+		}
+	}
+	return pods
 }
 
 // manages takes the node's row and its books so far, either of which may be nil.
@@ -84,7 +100,7 @@ func (r *reconciler) manages(n *node, h *host, ipam bool) bool {
 	draining := h != nil && !h.pool.Drained()
 	if n == nil {
 		// The instance may outlive its Node, or come back under another name.
-		return draining && h.instance != nil && len(r.nodes.Find(nil, "", h.node.instanceID)) == 0
+		return draining && len(r.nodes.Find(nil, "", h.node.instanceID)) == 0
 	}
 	if n.unidentified && ipam {
 		r.warn(n.reference(), notice{"NoInstanceID", "spec.providerID does not end in an EC2 instance ID, so pods on this node get no address."})
@@ -93,7 +109,7 @@ func (r *reconciler) manages(n *node, h *host, ipam bool) bool {
 	if n.instanceID == "" || !ipam && n.capacity == noCapacity && !draining {
 		return false
 	}
-	if len(r.nodes.Find(nil, "", n.instanceID)) > 1 {
+	if r.hasTwin(n) {
 		// Two pools on one interface would hand out the same addresses.
 		r.warn(n.reference(), notice{"DuplicateInstance",
 			"Another Node also names instance " + n.instanceID + ". Neither gets new addresses until one of them is deleted."})
@@ -101,6 +117,8 @@ func (r *reconciler) manages(n *node, h *host, ipam bool) bool {
 	}
 	return true
 }
+
+func (r *reconciler) hasTwin(n *node) bool { return len(r.nodes.Find(nil, "", n.instanceID)) > 1 }
 
 // policyFor also says where the instance, which is nil until described, cannot do what the settings ask.
 func policyFor(settings vpccni.Settings, instance *ec2api.Instance) (policy ippool.Policy, limitation notice) {

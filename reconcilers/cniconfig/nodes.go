@@ -70,6 +70,14 @@ func (r *reconciler) advertFor(name string) (n *node, want advert, done written)
 		} else if known {
 			want.capacity = capacity
 		}
+	} else if n.capacity != noCapacity && r.hasTwin(n) {
+		// It can deliver only what its pods already have.
+		want.capacity = 0
+		for _, p := range r.podsOn[name] {
+			if p.Requests && p.Address.IsValid() {
+				want.capacity++
+			}
+		}
 	}
 	return n, want, done
 }

@@ -67,7 +67,7 @@ func (r *reconciler) servePods(ctx context.Context, name string) (again time.Tim
 
 // allot serves the oldest pods first, and tells the rest why they wait.
 func (r *reconciler) allot(h *host) (grants []grant) {
-	pods := slices.DeleteFunc(slices.Collect(maps.Values(r.podsOn[h.node.name])), func(p *pod) bool { return p.Address.IsValid() })
+	pods := slices.DeleteFunc(slices.Collect(maps.Values(r.podsOn[h.key])), func(p *pod) bool { return p.Address.IsValid() })
 	slices.SortFunc(pods, func(a, b *pod) int { return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.name, b.name)) })
 	before := h.progress
 	h.progress = make(map[types.UID]progress, len(pods))
@@ -91,7 +91,7 @@ func (r *reconciler) allot(h *host) (grants []grant) {
 func (h *host) whyEmpty() notice {
 	switch {
 	case h.pool.Mode() == ippool.Draining:
-		return notice{"IPAMDisabled", "Windows IPAM is off, or the node was deleted"}
+		return notice{"IPAMDisabled", "Windows IPAM is off"}
 	case h.trouble != notice{}:
 		return h.trouble
 	case h.pool.Counts().Cooling > 0:

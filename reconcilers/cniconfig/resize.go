@@ -11,7 +11,10 @@ import (
 
 // resize makes one call that brings a node's pool nearer to its targets. The pool schedules its own retries.
 func (r *reconciler) resize(ctx context.Context, name string) (time.Time, error) {
-	h, instance, change := r.beginChange(name)
+	// A call that is sent later than this could meet the next leader's pods.
+	ctx, cancel := context.WithTimeout(ctx, ippool.MaxLag)
+	defer cancel()
+	h, pool, instance, change := r.beginChange(name)
 	if h == nil {
 		return time.Time{}, nil
 	}
@@ -28,30 +31,30 @@ func (r *reconciler) resize(ctx context.Context, name string) (time.Time, error)
 	switch {
 	case err != nil:
 		trouble, exhausted := noticeOf(err)
-		h.pool.Failed(time.Now(), change, exhausted)
+		pool.Failed(time.Now(), change, exhausted)
 		r.fail(h, trouble)
-	case h.pool.Succeeded(time.Now(), change, assigned):
+	case pool.Succeeded(time.Now(), change, assigned):
 		h.trouble = notice{}
 		r.log.V(1).Info("Resized a pool", "node", name, "assigned", assigned, "returned", change.Return)
 	default:
 		r.fail(h, notice{"NothingAssigned", "EC2 accepted a request for addresses, but named no new ones. podfitter will try again."})
 	}
-	r.podQueue.wake(0, name)
+	r.podQueue.wake(0, h.key)
 	return time.Time{}, nil
 }
 
-// beginChange returns no host if no change is due.
-func (r *reconciler) beginChange(name string) (*host, *ec2api.Instance, ippool.Change) {
+// beginChange returns no host if no change is due. The host may have another pool by the time the change ends.
+func (r *reconciler) beginChange(name string) (*host, *ippool.Pool, *ec2api.Instance, ippool.Change) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := time.Now()
 	// The capacity comes first: it is how a later leader knows that there is something to clean up.
 	if h := r.refresh(name, now); h != nil && (h.node.capacity != noCapacity || h.pool.Mode() == ippool.Draining) {
 		if change, due := h.pool.Begin(now); due {
-			return h, h.instance, change
+			return h, h.pool, h.instance, change
 		}
 		// Finding nothing to ask for ends an exhaustion, which changes the capacity.
 		r.nodeQueue.wake(0, name)
 	}
-	return nil, nil, ippool.Change{}
+	return nil, nil, nil, ippool.Change{}
 }

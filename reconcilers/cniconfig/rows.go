@@ -92,6 +92,25 @@ type pod struct {
 	created                  int64
 }
 
+// podIndex groups pods by a key. It leaves out those whose key is zero.
+type podIndex[K comparable] map[K]map[types.UID]*pod
+
+func (index podIndex[K]) add(key K, p *pod) {
+	if key == *new(K) {
+		return
+	}
+	if index[key] == nil {
+		index[key] = map[types.UID]*pod{}
+	}
+	index[key][p.UID] = p
+}
+
+func (index podIndex[K]) remove(key K, p *pod) {
+	if delete(index[key], p.UID); len(index[key]) == 0 {
+		delete(index, key)
+	}
+}
+
 func podOf(object client.Object) *pod {
 	p := object.(*corev1.Pod)
 	if p.Spec.NodeName == "" || p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed {

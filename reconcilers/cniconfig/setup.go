@@ -1,6 +1,6 @@
 // Package cniconfig gives pods on Windows nodes their VPC addresses, as the amazon-vpc-cni ConfigMap says.
 //
-// Five controllers share one set of books, so that a pod never waits behind a call to
+// Six controllers share one set of books, so that a pod never waits behind a call to
 // EC2 or a write to a node. The books are locked only while deciding, never during a call.
 package cniconfig
 
@@ -8,13 +8,14 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net/netip"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,26 +52,36 @@ type reconciler struct {
 	config   *vpccni.Config
 	nodes    *watched.Table[node, string]
 
-	settingsQueue, podQueue, nodeQueue, resizeQueue, surveyQueue queue
+	settingsQueue, podQueue, nodeQueue, resizeQueue, surveyQueue, departureQueue queue
 
 	// reported belongs to the settings controller.
 	reported standing
+	// These belong to the departures controller. recorded is nil while the record's content is unknown.
+	resumed  bool
+	recorded map[string]string
 
 	mu      sync.Mutex
-	podsOn  map[string]map[types.UID]*pod
+	podsOn  podIndex[string]
+	claims  podIndex[netip.Addr]
 	hosts   map[string]*host
 	written map[string]written
+	// pulse is when the process was last seen to run.
+	pulse time.Time
+}
+
+func newReconciler(o Options, log logr.Logger, recorder events.EventRecorder, config *vpccni.Config) *reconciler {
+	return &reconciler{
+		Options: o, log: log, recorder: report.Events{Recorder: recorder, Action: eventAction},
+		config: config, nodes: watched.NewTable((*node).instanceKeys),
+		podsOn: podIndex[string]{}, claims: podIndex[netip.Addr]{}, hosts: map[string]*host{}, written: map[string]written{},
+	}
 }
 
 // Setup adds the controllers to the manager.
 func Setup(mgr manager.Manager, o Options) error {
 	// These tables are first listed on winning the election, so a new leader sees all that the last one wrote.
 	cluster := watched.NewCluster(o.Client, nil)
-	r := &reconciler{
-		Options: o, log: mgr.GetLogger().WithName("cni-config"), recorder: report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: eventAction},
-		config: vpccni.Follow(cluster), nodes: watched.NewTable((*node).instanceKeys),
-		podsOn: map[string]map[types.UID]*pod{}, hosts: map[string]*host{}, written: map[string]written{},
-	}
+	r := newReconciler(o, mgr.GetLogger().WithName("cni-config"), mgr.GetEventRecorder(install.Name), vpccni.Follow(cluster))
 	pods := watched.NewTable[pod, watched.NoIndex](nil)
 	pods.OnChange(r.podChanged)
 	r.nodes.OnChange(r.nodeChanged)
@@ -80,8 +91,10 @@ func Setup(mgr manager.Manager, o Options) error {
 
 	return errors.Join(
 		mgr.Add(manager.RunnableFunc(cluster.Start)),
+		mgr.Add(manager.RunnableFunc(r.keepPulse)),
 		metrics.Registry.Register(collector{r}),
-		r.settingsQueue.run(mgr, cluster, "cni-settings", 1, func() []string { return []string{everything} }, r.applySettings),
+		r.settingsQueue.run(mgr, cluster, "cni-settings", 1, onlyEverything, r.applySettings),
+		r.departureQueue.run(mgr, cluster, "cni-departures", 1, onlyEverything, r.recordDepartures),
 		r.surveyQueue.run(mgr, cluster, "cni-survey", 1, r.firstSurvey, r.survey),
 		r.podQueue.run(mgr, cluster, "cni-pods", 16, r.nodeNames, r.servePods),
 		r.nodeQueue.run(mgr, cluster, "cni-nodes", 16, r.nodeNames, r.advertise),
@@ -89,10 +102,12 @@ func Setup(mgr manager.Manager, o Options) error {
 	)
 }
 
+func onlyEverything() []string { return []string{everything} }
+
 func (r *reconciler) nodeNames() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	names := slices.Collect(maps.Keys(r.hosts)) // These include nodes that were deleted.
+	names := slices.Collect(maps.Keys(r.hosts)) // These include the keys of departed hosts.
 	for _, n := range r.nodes.List("") {
 		if r.hosts[n.name] == nil {
 			names = append(names, n.name)
@@ -105,20 +120,20 @@ func (r *reconciler) podChanged(before, after *pod) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if before != nil {
-		if delete(r.podsOn[before.node], before.UID); len(r.podsOn[before.node]) == 0 {
-			delete(r.podsOn, before.node)
-		}
+		r.podsOn.remove(before.node, before)
+		r.claims.remove(before.Address, before)
 	}
 	if after != nil {
-		if r.podsOn[after.node] == nil {
-			r.podsOn[after.node] = map[types.UID]*pod{}
-		}
-		r.podsOn[after.node][after.UID] = after
+		r.podsOn.add(after.node, after)
+		r.claims.add(after.Address, after)
 	}
 	for _, p := range [...]*pod{before, after} {
 		if p != nil && r.hosts[p.node] != nil {
 			r.podQueue.wake(0, p.node)
 		}
+	}
+	if after == nil && before.Address.IsValid() && r.hosts[before.node] == nil {
+		r.podQueue.wake(0, slices.Collect(maps.Keys(r.departed()))...)
 	}
 }
 
@@ -134,7 +149,7 @@ func (r *reconciler) nodeChanged(before, after *node) {
 	}
 }
 
-// queue feeds one controller, whose keys are node names.
+// queue feeds one controller, whose keys are those of hosts.
 type queue struct{ waker watched.Waker[string] }
 
 func (q *queue) wake(delay time.Duration, keys ...string) {

@@ -31,7 +31,7 @@ func (r *reconciler) firstSurvey() []string {
 	for _, name := range names {
 		r.refresh(name, time.Now())
 	}
-	return []string{everything}
+	return onlyEverything()
 }
 
 // survey describes one batch of the nodes that are due. Those are served while the next batch is read.
@@ -54,7 +54,7 @@ func (r *reconciler) survey(ctx context.Context, _ string) (time.Time, error) {
 	defer r.mu.Unlock()
 	now := time.Now()
 	for _, l := range looks {
-		if r.hosts[l.node.name] != l.host {
+		if r.hosts[l.host.key] != l.host {
 			continue
 		}
 		if l.instance == nil {
@@ -64,7 +64,7 @@ func (r *reconciler) survey(ctx context.Context, _ string) (time.Time, error) {
 		} else {
 			r.missed(l, now, blocksErr)
 		}
-		r.podQueue.wake(0, l.node.name)
+		r.podQueue.wake(0, l.host.key)
 	}
 	return now.Add(surveyDelay), nil
 }
@@ -131,9 +131,9 @@ func (r *reconciler) missed(l look, now time.Time, err error) {
 	trouble := notice{"InstanceNotFound", "EC2 does not show instance " + l.node.instanceID + " with a primary interface. It may be new, terminated or in another region. podfitter will try again."}
 	if err != nil {
 		trouble, _ = noticeOf(err)
-	} else if r.nodes.Get("", l.node.name) == nil {
+	} else if l.host.departed() {
 		// The addresses went with the instance.
-		delete(r.hosts, l.node.name)
+		r.forget(l.host.key)
 		return
 	}
 	l.host.lookups.Fail(now)

@@ -75,8 +75,10 @@ func TestNodesAdvertiseWhatTheyCanDeliver(t *testing.T) {
 	s.Create(twin)
 	s.waitEvent("twin", "DuplicateInstance", "i-2")
 	s.waitMetric(manager, "podfitter_cni_capacity", controlplane.Labels{"node": "i-2"}, 0)
+	s.waitCapacity("i-2", "0")
 	s.delete(twin)
 	s.waitMetric(manager, "podfitter_cni_capacity", controlplane.Labels{"node": "i-2"}, 48)
+	s.waitCapacity("i-2", "48")
 }
 
 func TestEachCoolDownIsAnnouncedOnceOnEveryNode(t *testing.T) {

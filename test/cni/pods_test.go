@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/vpccni"
 	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/standin/ec2"
@@ -170,7 +171,16 @@ func TestAddressesSurviveFailoverModeSwitchAndDisabling(t *testing.T) {
 	for _, pod := range []*corev1.Pod{job, second, third, web} {
 		addresses[pod] = s.waitAddress(pod)
 	}
+	orphan := s.addPod("orphan", "i-4")
+	orphaned := single(s.waitAddress(orphan))
 	s.waitWarm(leader, 9)
+
+	// The leader changes while a deleted Node still has an address in use.
+	s.delete(removed)
+	s.waitBlocks("i-4", 1)
+	assert.Equal(t, []netip.Prefix{orphaned}, s.cloud.Blocks("i-4"))
+	departures := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: "podfitter-cni-departures"}}
+	s.Eventually(func(c *assert.CollectT) { assert.NoError(c, s.Refresh(departures)) })
 
 	options := s.options("--leader-elect")
 	options.WebhookURL = leader.WebhookURL()
@@ -179,8 +189,10 @@ func TestAddressesSurviveFailoverModeSwitchAndDisabling(t *testing.T) {
 	assert.Empty(t, s.CallsSince(began).To("pods").Where(func(c controlplane.APICall) bool { return c.Verb != "patch" }), "a follower has no cache to go stale")
 	writes, describes := s.ec2Writes(), s.cloud.Calls()["DescribeInstances"]
 	require.NoError(t, leader.Stop())
-	s.waitMetric(follower, "podfitter_cni_addresses", controlplane.Labels{"state": "cooling"}, 9)
-	assert.Equal(t, describes+1, s.cloud.Calls()["DescribeInstances"])
+	s.waitMetric(follower, "podfitter_cni_addresses", controlplane.Labels{"state": "cooling"}, 6)
+	s.waitMetric(follower, "podfitter_cni_addresses", controlplane.Labels{"state": "used"}, 5)
+	assert.LessOrEqual(t, s.cloud.Calls()["DescribeInstances"], describes+2, "one batch for the nodes, and perhaps one for the deleted")
+	s.delete(orphan)
 
 	finished := time.Now()
 	require.NoError(t, s.Client.Status().Patch(t.Context(), job, controlplane.Merge(`{"status":{"phase":"Succeeded"}}`)))
@@ -188,11 +200,10 @@ func TestAddressesSurviveFailoverModeSwitchAndDisabling(t *testing.T) {
 	s.waitEvent("next", "ResourceAllocationFailed", "cooling down")
 	assert.Equal(t, addresses[job], s.waitAddress(next))
 	assert.GreaterOrEqual(t, time.Since(finished), 30*time.Second)
-	s.waitWarm(follower, 9)
-	assert.Equal(t, writes, s.ec2Writes())
-
-	s.delete(removed)
 	s.waitBlocks("i-4", 0)
+	s.WaitGone(departures)
+	s.waitWarm(follower, 6)
+	assert.Equal(t, writes+1, s.ec2Writes(), "only the deleted Node's address is returned")
 
 	s.configure(ipam, prefixes, coolDown)
 	s.waitCapacity("i-2", "129")

@@ -62,6 +62,19 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: podfitter-cni-departures
+  labels:
+    {{- include "podfitter.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [podfitter-cni-departures]
+    verbs: [get, create, patch, delete]
+{{ include "podfitter.cniBinding" (dict "root" . "name" "podfitter-cni-departures" "namespace" .Release.Namespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: podfitter-cni-pods
   labels:
     {{- include "podfitter.labels" . | nindent 4 }}
