@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -82,6 +83,12 @@ func TestPodsGetAddressesThatNobodyElseMayTouch(t *testing.T) {
 	assert.NoError(t, s.Client.Patch(ctx, pod, controlplane.Merge(`{"metadata":{"annotations":{"other":"one"}}}`)))
 	assert.NoError(t, s.Client.Status().Patch(ctx, pod, controlplane.Merge(`{"status":{"phase":"Running"}}`)))
 	s.bind(unbound, "i-1")
+	// The policy need not match this subresource, since it drops changes to metadata.
+	assert.NoError(t, s.Client.SubResource("ephemeralcontainers").Patch(ctx, pod, change))
+	assert.Equal(t, address.String(), s.annotationOf(pod))
+	s.Patch(pod, `{"metadata":{"finalizers":["example.com/hold"]}}`)
+	assert.NoError(t, s.Client.SubResource("eviction").Create(ctx, pod, &policyv1.Eviction{}))
+	s.Patch(pod, `{"metadata":{"finalizers":null}}`)
 
 	config := rest.CopyConfig(s.Config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: "eks:vpc-resource-controller", Groups: []string{"system:masters"}}
