@@ -22,6 +22,8 @@ func BenchmarkNewPodEnforced(b *testing.B) {
 	s := newSite(b, routed, "--mode=strict")
 	web, friend := s.plug("web", s.nextAddresses(localPods)), s.remotePod("friend")
 	s.policy("web", webFromFriend)
+	// The API server delays the first objects of a new CRD by two seconds.
+	expect(b, allowed(friend, s.report(s.plug("first", s.nextAddresses(localPods)), "app=web"), 80))
 	var took netpol.Latencies
 	for b.Loop() {
 		web.pod = s.podOf(web, "app=web")
