@@ -44,18 +44,17 @@ var (
 )
 
 // editor writes a document anew if it is JSON, or if a change to one of its nodes could reach another.
-func (d *document) editor() (*editor, error) {
+func (d *document) editor() (e *editor, asWritten bool, err error) {
 	if !d.isJSON && (!bytes.ContainsAny(d.text, "!\r\u0085\u2028\u2029") || !uneditable.Match(d.text)) {
-		e, err := newEditor(d.text)
-		if err != nil || e.survey(e.root) && e.reaches(d.objects) {
-			return e, err
+		if e, err = newEditor(d.text); err != nil || e.survey(e.root) && e.reaches(d.objects) {
+			return e, true, err
 		}
 	}
 	text, err := blockYAML(d.json)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		e, err = newEditor(text)
 	}
-	return newEditor(text)
+	return e, false, err
 }
 
 func blockYAML(jsonText []byte) ([]byte, error) {
@@ -219,8 +218,22 @@ func (e *editor) collect(block *yaml.Node, end int) {
 			w.text = append(w.text, e.lines[from][:column]...) // It may hold a dash.
 		}
 		w.entry(en.key, en.value, column)
+		// A key that gets its first value keeps its line.
+		if from < to && bytes.HasPrefix(w.text, e.lines[from]) {
+			from, w.text = from+1, w.text[len(e.lines[from]):]
+		}
 		e.edits = append(e.edits, edit{from, to, w.text})
 	}
+}
+
+// edited returns the text with the edits, which are in order, made.
+func (e *editor) edited(edits []titledEdit) (text []byte) {
+	copied := 0
+	for _, change := range edits {
+		text = append(append(text, bytes.Join(e.lines[copied:change.from], nil)...), change.text...)
+		copied = change.to
+	}
+	return append(text, bytes.Join(e.lines[copied:], nil)...)
 }
 
 // beforeComments steps back over the blank lines and comments that introduce lines[index].

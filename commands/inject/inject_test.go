@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -94,9 +95,44 @@ func TestOnlyTheSidecarChanges(t *testing.T) {
 	o := options(both + others)
 	o.Diff = true
 	diff := mustRun(t, o, "")
-	assert.True(t, strings.HasPrefix(diff, "--- standard input\n+++ standard input, as admitted\n@@ -17,6 +17,20 @@ Deployment web\n"), diff)
+	assert.True(t, strings.HasPrefix(diff, "--- standard input\n+++ standard input\tas admitted\n@@ -16,10 +16,24 @@ Deployment web\n"), diff)
 	assert.Equal(t, strings.Count(want, "\n")-strings.Count(both+others, "\n"), strings.Count(diff, "\n+ "))
 	assert.NotContains(t, diff, "\n-")
+}
+
+func TestTheDiffAppliesWithPatch(t *testing.T) {
+	// Workloads that look alike leave patch nothing to go by but the line numbers.
+	input := strings.Replace(proxy, "name: web}", "selector: {}}", 1)
+	for i := range 5 {
+		input += "--- # web.yaml\n" + strings.Replace(web, "name: web", fmt.Sprint("name: web", i), 1) + strings.Repeat("      initContainers:\n", i%2)
+	}
+	want := strings.ReplaceAll(mustRun(t, options(input), ""), "---\n# web.yaml", "--- # web.yaml")
+	windows := strings.NewReplacer("\n", "\r\n").Replace
+	for saved, want := range map[string]string{input: want, strings.TrimSpace(input): want, windows(input): windows(want)} {
+		o := options("")
+		o.Diff, o.Files = true, []string{filepath.Join(t.TempDir(), "my shop.yaml")}
+		require.NoError(t, os.WriteFile(o.Files[0], []byte(saved), 0o600))
+		patch := exec.CommandContext(t.Context(), "patch", "--fuzz=0", o.Files[0])
+		patch.Stdin = strings.NewReader(mustRun(t, o, ""))
+		said, err := patch.CombinedOutput()
+		require.NoError(t, err, string(said))
+		got, err := os.ReadFile(o.Files[0])
+		require.NoError(t, err)
+		assert.Equal(t, want, string(got))
+	}
+
+	o := options(proxy + "---\n" + toJSON(t, web))
+	o.Diff = true
+	assert.Contains(t, mustRun(t, o, ""), "+++ standard input (document 2, as YAML)\t", "these are not the file's lines")
+}
+
+func TestErrorsQuoteNoSecret(t *testing.T) {
+	for _, value := range []string{"*hunter2", "{{hunter2}}", "!!int hunter2", "{~: hunter2}", "&hunter2 [*hunter2]", "@hunter2", `"hunter2`} {
+		_, stderr, err := run(options("apiVersion: v1\nkind: Secret\nstringData:\n  password: "+value), "")
+		require.Error(t, err, value)
+		assert.Contains(t, stderr, "standard input:1: error: document 1: ")
+		assert.NotContains(t, stderr, "hunter2")
+	}
 }
 
 func toJSON(t *testing.T, text string) string {
@@ -228,7 +264,7 @@ func FuzzEdit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, rest string) {
 		document := strings.ReplaceAll(web+rest+"\n", "\r\n", "\n")
 		asJSON, err := yaml.YAMLToJSON([]byte(document))
-		if err != nil || len(split("", []byte(document))) != 1 || !utf8.ValidString(rest) {
+		if err != nil || len(split(&source{text: []byte(document)})) != 1 || !utf8.ValidString(rest) {
 			return
 		}
 		got, notes, err := run(options(proxy+"---\n"+document), output.JSON)

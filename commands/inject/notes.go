@@ -45,7 +45,7 @@ func (o *Options) report(out io.Writer, documents []*document) (errors int) {
 				severity = "error"
 				errors++
 			}
-			fmt.Fprintf(out, "%s:%d: %s: document %d: %s\n", d.file, d.line, severity, d.number, n.text)
+			fmt.Fprintf(out, "%s:%d: %s: document %d: %s\n", d.file.name, d.line, severity, d.number, n.text)
 		}
 	}
 	return errors

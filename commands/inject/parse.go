@@ -62,7 +62,23 @@ func headerOf(text []byte) (h header) {
 	return h
 }
 
-var lineNumber = regexp.MustCompile(`\bline (\d+)`)
+var (
+	lineNumber = regexp.MustCompile(`\bline (\d+)`)
+	// quotingErrors start the parser's messages that go on to quote the input, which may be a Secret's value.
+	quotingErrors = regexp.MustCompile(`^(unknown anchor|anchor|invalid map key|unsupported map key|cannot decode)`)
+)
+
+// describe puts a parser's error in terms of the file.
+func (d *document) describe(err error) string {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if problem := quotingErrors.FindString(message); problem != "" {
+		return "YAML error (" + problem + "); put quotes around any value that starts with *, &, ! or {"
+	}
+	return lineNumber.ReplaceAllStringFunc(message, func(match string) string {
+		inDocument, _ := strconv.Atoi(strings.TrimPrefix(match, "line "))
+		return "line " + strconv.Itoa(d.line+inDocument-1)
+	})
+}
 
 func (in *injector) parse(d *document) {
 	var err error
@@ -70,10 +86,7 @@ func (in *injector) parse(d *document) {
 		d.json, err = yaml.YAMLToJSON(d.text)
 	}
 	if err != nil {
-		d.fail("%s", lineNumber.ReplaceAllStringFunc(strings.TrimPrefix(err.Error(), "yaml: "), func(match string) string {
-			inDocument, _ := strconv.Atoi(strings.TrimPrefix(match, "line "))
-			return "line " + strconv.Itoa(d.line+inDocument-1)
-		}))
+		d.fail("%s", d.describe(err))
 		return
 	}
 	if bytes.Equal(d.json, []byte("null")) {

@@ -24,86 +24,62 @@ func (in *injector) render(d *document, printer output.Printer) {
 	case !changed:
 		d.output, err = blockYAML(d.json)
 	default:
-		d.output, err = in.rewrite(d, printer)
+		err = in.rewrite(d, printer.Format)
 	}
 	if err != nil {
 		d.fail("%v", err)
 	}
 }
 
-// rewrite returns the patched document, or its diff.
-func (in *injector) rewrite(d *document, printer output.Printer) (text []byte, err error) {
-	e, err := d.editor()
+// rewrite gives the document its patched output, or for a diff its edits.
+func (in *injector) rewrite(d *document, format output.Format) error {
+	e, asWritten, err := d.editor()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var all []edit
+	var edits []titledEdit
 	for _, o := range d.objects {
 		if len(o.patch) == 0 {
 			continue
 		}
-		edits, err := e.patch(o)
+		own, err := e.patch(o)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if in.Diff {
-			text = append(text, diff(printer, d, o, e.lines, edits)...)
+		for _, change := range own {
+			edits = append(edits, titledEdit{change, o.title()})
 		}
-		all = append(all, edits...)
-	}
-	if in.Diff {
-		return text, nil
 	}
 
-	copied := 0
-	for _, change := range append(all, edit{from: len(e.lines), to: len(e.lines)}) {
-		for _, line := range e.lines[copied:change.from] {
-			text = append(text, line...)
+	switch {
+	case !in.Diff:
+		if d.output = e.edited(edits); format == output.JSON {
+			d.output, err = yaml.YAMLToJSON(d.output)
 		}
-		text, copied = append(text, change.text...), change.to
-	}
-	if printer.Format == output.JSON {
-		return yaml.YAMLToJSON(text)
-	}
-	return text, nil
-}
-
-const contextLines = 2
-
-// diff writes an object's edits in unified form, with the line numbers of its file.
-func diff(printer output.Printer, d *document, o *object, lines [][]byte, edits []edit) []byte {
-	text := fmt.Appendf(nil, "--- %s\n+++ %[1]s, as admitted\n", d.file)
-	for shift := 0; len(edits) > 0; {
-		var hunk []byte
-		write := func(colour output.Colour, mark string, part [][]byte) int {
-			for _, line := range part {
-				hunk = append(append(hunk, printer.Paint(colour, mark+string(line[:len(line)-1]))...), '\n')
-			}
-			return len(part)
+	case asWritten:
+		for i := range edits {
+			edits[i].from += d.line - 1
+			edits[i].to += d.line - 1
 		}
-		start := max(edits[0].from-contextLines, 0)
-		at, growth := start, 0
-		for ; len(edits) > 0 && edits[0].from-at <= 2*contextLines; edits = edits[1:] {
-			write(output.Plain, " ", lines[at:edits[0].from])
-			growth -= write(output.Red, "-", lines[edits[0].from:edits[0].to])
-			growth += write(output.Green, "+", slices.Collect(bytes.Lines(edits[0].text)))
-			at = edits[0].to
-		}
-		at += write(output.Plain, " ", lines[at:min(at+contextLines, len(lines))])
-		text = fmt.Appendf(text, "@@ -%d,%d +%d,%d @@ %s\n%s", d.line+start, at-start, d.line+start+shift, at-start+growth, o.title(), hunk)
-		shift += growth
+		d.edited, d.edits = d.file, edits
+	default:
+		d.edited, d.edits = &source{fmt.Sprintf("%s (document %d, as YAML)", d.file.name, d.number), bytes.Join(e.lines, nil)}, edits
 	}
-	return text
+	return err
 }
 
 func (in *injector) print(documents []*document, printer output.Printer) error {
+	out := bufio.NewWriter(printer.Out)
+	if in.Diff {
+		printDiff(out, printer, documents)
+		return out.Flush()
+	}
 	documents = slices.DeleteFunc(documents, func(d *document) bool { return d.output == nil })
 	if printer.Format == output.JSON {
 		return printJSON(documents, printer)
 	}
-	out := bufio.NewWriter(printer.Out)
 	for i, d := range documents {
-		if i > 0 && !in.Diff {
+		if i > 0 {
 			fmt.Fprintln(out, "---")
 		}
 		_, _ = out.Write(d.output) // Flush reports it.

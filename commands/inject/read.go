@@ -22,7 +22,7 @@ const MaxFileBytes = 256 << 20
 
 // document is one YAML document or JSON value of the input.
 type document struct {
-	file         string
+	file         *source
 	number, line int
 	// text is as the user wrote it, with Unix line ends.
 	text   []byte
@@ -33,6 +33,9 @@ type document struct {
 	objects []*object
 	notes   []note
 	output  []byte
+	// edits stand in for output in a diff, and are of the lines of edited.
+	edits  []titledEdit
+	edited *source
 }
 
 func (o *Options) read() (documents []*document, err error) {
@@ -42,11 +45,11 @@ func (o *Options) read() (documents []*document, err error) {
 			return nil, err
 		}
 		for _, file := range files {
-			name, text, err := o.readFile(file)
+			read, err := o.readFile(file)
 			if err != nil {
 				return nil, err
 			}
-			documents = append(documents, split(name, text)...)
+			documents = append(documents, split(read)...)
 		}
 	}
 	return documents, nil
@@ -76,37 +79,37 @@ func (o *Options) expand(given string) (files []string, err error) {
 	return files, err
 }
 
-func (o *Options) readFile(path string) (name string, text []byte, err error) {
-	name, source := "standard input", o.Stdin
+func (o *Options) readFile(path string) (*source, error) {
+	name, reader := "standard input", o.Stdin
 	if path != "-" {
 		file, err := os.Open(filepath.Clean(path))
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		defer file.Close() //nolint:errcheck // It is only read.
-		name, source = path, file
+		name, reader = path, file
 	}
-	text, err = io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(encoding.UTF8Validator)), MaxFileBytes+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(encoding.UTF8Validator)), MaxFileBytes+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return "", nil, fmt.Errorf("%s: line %d is not UTF-8; save the file as UTF-8", name, bytes.Count(text, newline)+1)
+		return nil, fmt.Errorf("%s: line %d is not UTF-8; save the file as UTF-8", name, bytes.Count(text, newline)+1)
 	case err != nil:
-		return "", nil, fmt.Errorf("reading %s: %w", name, err)
+		return nil, fmt.Errorf("reading %s: %w", name, err)
 	case len(text) > MaxFileBytes:
-		return "", nil, fmt.Errorf("%s is larger than %d MiB; split it", name, MaxFileBytes>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB; split it", name, MaxFileBytes>>20)
 	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), newline)
-	return name, append(bytes.TrimSuffix(text, newline), newline...), nil
+	return &source{name, text}, nil
 }
 
 var (
-	newline = []byte("\n")
+	newline, crlf = []byte("\n"), []byte("\r\n")
 	// byteOrderMark can start any document of files that were joined with cat.
 	byteOrderMark = []byte("\uFEFF")
 )
 
 // split cuts a stream at its document markers, which no YAML value can contain.
-func split(file string, text []byte) (documents []*document) {
+func split(file *source) (documents []*document) {
+	text := append(bytes.TrimSuffix(bytes.ReplaceAll(file.text, crlf, newline), newline), newline...)
 	start, startLine, offset, line := 0, 1, 0, 1
 	flush := func() {
 		for _, d := range splitJSON(bytes.TrimPrefix(text[start:offset], byteOrderMark), startLine) {
