@@ -70,7 +70,7 @@ func (s *podSource) validate(view *podview.Pod) (errs field.ErrorList) {
 		if first, _ := view.Spec.Container(container.Name); first != position {
 			errs = append(errs, field.Duplicate(at.Child("name"), container.Name))
 		}
-		errs = append(errs, sidecar.ValidateContainer(container, at)...)
+		errs = append(errs, sidecar.ValidateApplication(container, at)...)
 		for i, mount := range container.VolumeMounts {
 			if _, volume := view.Spec.Volume(mount.Name); volume == nil {
 				errs = append(errs, field.NotFound(at.Child("volumeMounts").Index(i).Child("name"), mount.Name))

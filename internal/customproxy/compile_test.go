@@ -127,3 +127,11 @@ func TestNamesAndDigestAreStable(t *testing.T) {
 	assert.Equal(t, sidecar.Annotation{Key: "authproxy.podfitter.dev/login", Value: "41fb547d516f"}, plan.Digest)
 	assert.Equal(t, "proxy-login-tls-1bf2f184", plan.Volumes[0].View.Name)
 }
+
+func TestTheApplicationIsNotTakenForTheProxy(t *testing.T) {
+	pod := podWith()
+	pod.Spec.Containers[0].Name = "proxy-server"
+	_, refusal := sidecar.Arrange(pod, []*sidecar.Plan{compile(t, "server", "{}")}, nil)
+	require.NotNil(t, refusal)
+	assert.Equal(t, sidecar.NameConflict, refusal.Reason)
+}

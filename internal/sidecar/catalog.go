@@ -43,7 +43,7 @@ func (c *Catalog) Follow(cluster *watched.Cluster) {
 		cluster.OnceInstalled(kind.Kind, func() {
 			watched.Follow(cluster, c.tables[i], watched.Source[Plan]{List: kind.List, Need: watched.Always, Row: func(object client.Object) *Plan {
 				object.SetManagedFields(nil)
-				return kind.Compile(object.(Resource))
+				return c.filed(kind.Compile(object.(Resource)))
 			}})
 		})
 	}
@@ -55,7 +55,21 @@ func (c *Catalog) table(kind *Kind) *watched.Table[Plan, slot] {
 
 // Set stores a plan.
 func (c *Catalog) Set(plan *Plan) {
-	c.table(plan.Kind).Set(plan.Resource.GetNamespace(), plan.Resource.GetName(), plan)
+	c.table(plan.Kind).Set(plan.Resource.GetNamespace(), plan.Resource.GetName(), c.filed(plan))
+}
+
+// filed must come before the plan is shared.
+func (c *Catalog) filed(plan *Plan) *Plan {
+	if plan.Selector != nil {
+		plan.Selector.file(func(slots []slot) int {
+			var others []*Plan
+			for _, slot := range slots {
+				others = c.table(plan.Kind).Find(others, plan.Resource.GetNamespace(), slot)
+			}
+			return len(others)
+		})
+	}
+	return plan
 }
 
 // Get returns the plan of a resource, or nil.

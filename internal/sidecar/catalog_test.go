@@ -58,3 +58,14 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 	}
 	assert.Greater(t, matches, 2000)
 }
+
+func TestASharedLabelMakesNoScan(t *testing.T) {
+	kind := &Kind{}
+	catalog := NewCatalog(kind)
+	for i := range 100 {
+		selector, err := NewSelector(workload.PodKind, true, "", &metav1.LabelSelector{MatchLabels: map[string]string{"app": "shop", "part": fmt.Sprint(i)}})
+		require.NoError(t, err)
+		catalog.Set(&Plan{Kind: kind, Resource: fixture.Proxy("shop", fmt.Sprint(i), "", ""), Selector: selector})
+	}
+	assert.Len(t, candidates(nil, catalog.table(kind), "shop", "Pod", "", map[string]string{"app": "shop", "part": "7"}), 2)
+}

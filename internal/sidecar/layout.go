@@ -45,6 +45,10 @@ func Arrange(pod *podview.Pod, plans []*Plan, limits []*DefaultLimits) (*Layout,
 		s.regular = plan.Regular
 		// A proxy that the pod already has stays in its list: it may be the only regular container.
 		if position, existing := pod.Spec.Container(plan.ContainerName); existing != nil {
+			// Only a kind with a Revision has pods from another operator, which may have placed it so.
+			if !position.Init && !plan.Regular && plan.Revision.Key == "" {
+				return nil, refuse(NameConflict, "the pod has a container named %s, which %s would replace; rename one of them", plan.ContainerName, plan.Title)
+			}
 			s.regular = !position.Init
 		}
 		if s.unsized, refusal = unsized(plan, pod.Spec.Resources, limits); refusal != nil {

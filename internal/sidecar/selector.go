@@ -1,6 +1,7 @@
 package sidecar
 
 import (
+	"math"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,8 @@ type Selector struct {
 	name     string
 	labels   labels.Selector
 	required labels.Set
+	// filed is where the catalog has put it.
+	filed []slot
 }
 
 // NewSelector selects by name, or by labels if name is empty. kind and readable come from Kinds.Resolve.
@@ -112,21 +115,33 @@ type slot struct {
 	name, label, value string
 }
 
-// slots files a label selector under each value that it accepts for its first label with a list of them.
-func (s *Selector) slots() (slots []slot) {
+// slots returns where the selector was filed.
+func (s *Selector) slots() []slot {
 	if s == nil {
 		return nil
 	}
-	if s.name == "" {
-		requirements, _ := s.labels.Requirements()
-		for _, requirement := range requirements {
-			if operator := requirement.Operator(); operator == selection.Equals || operator == selection.In {
-				for value := range requirement.Values() {
-					slots = append(slots, slot{kind: s.kind.Kind, label: requirement.Key(), value: value})
-				}
-				return slots
-			}
+	return s.filed
+}
+
+// file puts a label selector under each value that it accepts for one label. It takes the least
+// crowded, since a label that all selectors share would have each pod try them all.
+func (s *Selector) file(crowd func([]slot) int) {
+	s.filed = []slot{{kind: s.kind.Kind, name: s.name}}
+	if s.name != "" {
+		return
+	}
+	requirements, _ := s.labels.Requirements()
+	least := math.MaxInt
+	for _, requirement := range requirements {
+		if operator := requirement.Operator(); operator != selection.Equals && operator != selection.In {
+			continue
+		}
+		var slots []slot
+		for value := range requirement.Values() {
+			slots = append(slots, slot{kind: s.kind.Kind, label: requirement.Key(), value: value})
+		}
+		if others := crowd(slots); others < least {
+			s.filed, least = slots, others
 		}
 	}
-	return []slot{{kind: s.kind.Kind, name: s.name}}
 }

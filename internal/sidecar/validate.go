@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
 // A CRD's schema checks the types of embedded container fields but none of the API server's
@@ -33,16 +34,28 @@ func oneOf[T ~string](p *problems, at *field.Path, value T, allowed ...T) {
 // ValidateOverrides checks the fields image, resources and securityContext below parent.
 func ValidateOverrides(image string, resources *corev1.ResourceRequirements, security *corev1.SecurityContext, parent *field.Path) field.ErrorList {
 	var p problems
+	p.starts(image, security, parent)
+	p.settings(resources, security, parent)
+	return field.ErrorList(p)
+}
+
+// starts finds what the API server accepts in a template, and the kubelet then refuses to run.
+func (p *problems) starts(image string, security *corev1.SecurityContext, parent *field.Path) {
 	if strings.ContainsFunc(image, unicode.IsSpace) {
 		p.add(parent.Child("image"), image, "must not contain white space")
 	}
+	if security != nil && ptr.Deref(security.RunAsUser, -1) == 0 && ptr.Deref(security.RunAsNonRoot, false) {
+		p.add(parent.Child("securityContext", "runAsUser"), 0, "cannot be root while runAsNonRoot is true")
+	}
+}
+
+func (p *problems) settings(resources *corev1.ResourceRequirements, security *corev1.SecurityContext, parent *field.Path) {
 	if resources != nil {
 		p.resources(resources, parent.Child("resources"))
 	}
 	if security != nil {
 		p.security(security, parent.Child("securityContext"))
 	}
-	return field.ErrorList(p)
 }
 
 func (p *problems) resources(resources *corev1.ResourceRequirements, at *field.Path) {
@@ -64,7 +77,8 @@ func (p *problems) resources(resources *corev1.ResourceRequirements, at *field.P
 	check(resources.Requests, at.Child("requests"))
 	for _, name := range slices.Sorted(maps.Keys(resources.Requests)) {
 		request := resources.Requests[name]
-		if exact := strings.Contains(string(name), "/") || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix); exact && !request.Equal(resources.Limits[name]) {
+		extended := strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
+		if exact := extended || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix); exact && !request.Equal(resources.Limits[name]) {
 			p.add(at.Child("requests").Key(string(name)), request.String(), "needs a limit of the same amount")
 		}
 	}
@@ -73,9 +87,6 @@ func (p *problems) resources(resources *corev1.ResourceRequirements, at *field.P
 func (p *problems) security(security *corev1.SecurityContext, at *field.Path) {
 	if user := security.RunAsUser; user != nil {
 		p.add(at.Child("runAsUser"), *user, validation.IsValidUserID(*user)...)
-		if *user == 0 && security.RunAsNonRoot != nil && *security.RunAsNonRoot {
-			p.add(at.Child("runAsUser"), *user, "cannot be root while runAsNonRoot is true")
-		}
 	}
 	if group := security.RunAsGroup; group != nil {
 		p.add(at.Child("runAsGroup"), *group, validation.IsValidGroupID(*group)...)

@@ -10,9 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// ValidateContainer checks a container that a user wrote in full.
+// ValidateContainer checks a proxy's container that a user wrote in full.
 func ValidateContainer(container *corev1.Container, at *field.Path) field.ErrorList {
-	p := problems(ValidateOverrides(container.Image, &container.Resources, container.SecurityContext, at))
+	var p problems
+	p.starts(container.Image, container.SecurityContext, at)
+	return append(field.ErrorList(p), ValidateApplication(container, at)...)
+}
+
+// ValidateApplication checks a workload's own container, and refuses only what the API server does.
+func ValidateApplication(container *corev1.Container, at *field.Path) field.ErrorList {
+	var p problems
+	p.settings(&container.Resources, container.SecurityContext, at)
 	if container.Image == "" {
 		p = append(p, field.Required(at.Child("image"), ""))
 	}
@@ -73,7 +81,7 @@ func (p *problems) exactlyOne(at *field.Path, choices string, given ...bool) {
 }
 
 var (
-	podField       = regexp.MustCompile(`^(metadata\.(name|namespace|uid|(labels|annotations)\['[^']+'\])|spec\.(nodeName|serviceAccountName)|status\.(host|pod)IPs?)$`)
+	podField       = regexp.MustCompile(`^(metadata\.(name|namespace|uid|(labels|annotations)\['[^']+'\])|spec\.(host|nodeName|serviceAccountName)|status\.(host|pod)IPs?)$`)
 	containerField = regexp.MustCompile(`^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-.+)$`)
 )
 

@@ -93,20 +93,22 @@ func TestInjectRefusesWhatTheAPIServerRefuses(t *testing.T) {
 		job      = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: a}\nspec:\n  template:\n    spec:\n      "
 	)
 	for manifest, valid := range map[string]bool{
-		custom + "container: {image: a, args: null}":                                                     true,
-		custom + "container: {image: a, resources: {limits: {cpu: 1}}}":                                  true,
-		custom + "container: {image: a, resources: {limits: {cpu: 0.5}}}":                                false,
-		custom + "container: {image: a, name: a}":                                                        false,
-		custom + "container: {image: a, args: [1]}":                                                      false,
-		custom + "container: {image: a}\n  ports: [{name: a, port: 70000}]":                              false,
-		custom + "container: {image: a}\n  sharedDirectories: [/a, /a]":                                  false,
-		cloudSQL + "instances: [{connectionString: a:b:c, port: 1}]":                                     true,
-		cloudSQL + "instances: [{connectionString: a:b:c}]":                                              false,
-		cloudSQL + "instances: [{connectionString: a:b:c, port: 1}]\n  authProxyContainer: {quiet: yes}": true,
-		cloudSQL + "instances: []":                                                                       false,
-		job + "restartPolicy: Never\n      containers: [{name: a, image: a}]":                            true,
-		job + "containers: [{name: a, image: a}]":                                                        false,
-		job + "restartPolicy: Never\n      containers: [{name: a, image: a}, {name: a, image: a}]":       false,
+		custom + "container: {image: a, args: null}":                                                                                            true,
+		custom + "container: {image: a, resources: {limits: {cpu: 1}}}":                                                                         true,
+		custom + "container: {image: a, resources: {limits: {cpu: 0.5}}}":                                                                       false,
+		custom + "container: {image: a, name: a}":                                                                                               false,
+		custom + "container: {image: a, args: [1]}":                                                                                             false,
+		custom + "container: {image: a}\n  ports: [{name: a, port: 70000}]":                                                                     false,
+		custom + "container: {image: a}\n  sharedDirectories: [/a, /a]":                                                                         false,
+		cloudSQL + "instances: [{connectionString: a:b:c, port: 1}]":                                                                            true,
+		cloudSQL + "instances: [{connectionString: a:b:c}]":                                                                                     false,
+		cloudSQL + "instances: [{connectionString: a:b:c, port: 1}]\n  authProxyContainer: {quiet: yes}":                                        true,
+		cloudSQL + "instances: []":                                                                                                              false,
+		job + "restartPolicy: Never\n      containers: [{name: a, image: a}]":                                                                   true,
+		job + "restartPolicy: Never\n      containers: [{name: a, image: '{{ .Image }}', securityContext: {runAsUser: 0, runAsNonRoot: true}}]": true,
+		job + "restartPolicy: Never\n      containers: [{name: a, image: a, resources: {requests: {kubernetes.io/batch-cpu: 1}}}]":              true,
+		job + "containers: [{name: a, image: a}]":                                                                                               false,
+		job + "restartPolicy: Never\n      containers: [{name: a, image: a}, {name: a, image: a}]":                                              false,
 	} {
 		output, err := s.kubectl(manifest, "apply", "--dry-run=server", "--filename=-")
 		assert.Equal(t, valid, err == nil, "the API server on\n%s\n%s", manifest, output)
