@@ -6,9 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfitter/podfitter/commands/inspect"
@@ -36,6 +38,8 @@ func (o *inspectOptions) connect(hubKubeconfig string) (*inspect.Cluster, error)
 	if err != nil {
 		return nil, err
 	}
+	// The first read that fails cancels the others, which client-go would log.
+	klog.SetLogger(logr.Discard())
 	cluster := &inspect.Cluster{SystemNamespace: o.systemNamespace, ParseSettings: parseSettings}
 	if cluster.Namespace, err = o.namespace(); err != nil {
 		return nil, err
@@ -58,7 +62,7 @@ func parseSettings(args []string) (inspect.Settings, error) {
 	err := flags.Parse(args)
 	return inspect.Settings{
 		Features: o.features, Scope: o.scope, Kinds: o.feature.ownerKinds, Rollouts: o.feature.rollouts, ProxyImage: o.feature.proxyImage,
-		MemberName: o.work.MemberName, RemoteHub: o.work.HubKubeconfig != "",
+		LeaderElect: o.leaderElect, MemberName: o.work.MemberName, RemoteHub: o.work.HubKubeconfig != "",
 		NewCatalog: func(proxyImage string) *sidecar.Catalog {
 			o.feature.proxyImage = proxyImage
 			return o.feature.newCatalog(o.features)

@@ -18,7 +18,7 @@ var nextSteps = map[string]string{
 	string(rollout.JobRunning):        "Wait for it to finish, or delete its pods",
 	string(rollout.NotRecreated):      "Delete the pod and create it again",
 	string(rollout.PodsRefused):       "Change one of the two that conflict; podfitter inject tries a change without applying it",
-	string(rollout.ConfigMissing):     "Restore the object or key",
+	string(rollout.ConfigMissing):     "Create or restore the object or key",
 	string(rollout.EvictionBlocked):   "Relax the PodDisruptionBudget, or set its unhealthyPodEvictionPolicy to AlwaysAllow",
 	string(rollout.RolloutFailed):     "Remove the cause that the API server names; podfitter keeps trying",
 	string(rollout.AttemptsExhausted): "Check the webhook with podfitter status, then run: kubectl rollout restart OBJECT",

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +30,8 @@ type Check struct {
 // leaseSlack allows for a failover, and for this machine's clock.
 const leaseSlack = time.Minute
 
+const reinstall = "Install the chart or install.yaml, or apply it again"
+
 func healthy(format string, args ...any) Judgement {
 	return Judgement{State: Healthy, Message: fmt.Sprintf(format, args...)}
 }
@@ -47,14 +50,10 @@ func (s *snapshot) readLogs(deployment string) string {
 
 func (s *snapshot) checks(ctx context.Context) (checks []Check, err error) {
 	for _, d := range s.deployments {
-		ready, wanted := d.Status.ReadyReplicas, ptr.Deref(d.Spec.Replicas, 1)
-		verdict := healthy("%d of %d replicas ready", ready, wanted)
-		if ready == 0 {
-			verdict = failing(verdict.Message, s.readLogs(d.Name))
-		} else if ready < wanted {
-			verdict.State = Stale
-		}
-		checks = append(checks, Check{Name: "Deployment " + d.Name, Judgement: verdict})
+		checks = append(checks, Check{Name: "Deployment " + d.Name, Judgement: s.judgeDeployment(d.Deployment)})
+	}
+	if s.viaService() && s.manager == absent {
+		checks = append(checks, Check{Name: "Deployment " + install.Name, Judgement: failing("it is gone, so nothing answers the webhook", reinstall)})
 	}
 	if s.Features.PolicyEndpoints {
 		enforcers, err := s.checkEnforcers(ctx)
@@ -62,11 +61,9 @@ func (s *snapshot) checks(ctx context.Context) (checks []Check, err error) {
 			return nil, err
 		}
 	}
-	var lease coordinationv1.Lease
-	if state, err := s.get(ctx, s.Scope.SystemNamespace, install.Name, &lease); err != nil {
+	leaders, err := s.checkLeaders(ctx)
+	if checks = append(checks, leaders...); err != nil {
 		return nil, err
-	} else if state == present && lease.Spec.RenewTime != nil {
-		checks = append(checks, Check{Name: "Leader", Judgement: s.judgeLease(&lease.Spec)})
 	}
 	if !s.Features.Admits() {
 		return checks, nil
@@ -81,19 +78,55 @@ func (s *snapshot) checks(ctx context.Context) (checks []Check, err error) {
 	return append(checks, s.checkCertificate(state, certs.Decode(secret.Data))), err
 }
 
-func (s *snapshot) judgeLease(lease *coordinationv1.LeaseSpec) Judgement {
-	holder, _, _ := strings.Cut(ptr.Deref(lease.HolderIdentity, ""), "_")
-	switch silent := time.Since(lease.RenewTime.Time); {
+func (s *snapshot) judgeDeployment(d *appsv1.Deployment) Judgement {
+	ready, wanted := d.Status.ReadyReplicas, ptr.Deref(d.Spec.Replicas, 1)
+	verdict := healthy("%d of %d replicas ready", ready, wanted)
+	stuck := slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+		return c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse
+	})
+	switch {
+	case ready == 0:
+		return failing(verdict.Message, s.readLogs(d.Name))
+	case stuck:
+		return failing(verdict.Message+", but its rollout is stuck", "kubectl describe -n "+d.Namespace+" deployment/"+d.Name)
+	case ready < wanted || d.Status.UpdatedReplicas < d.Status.Replicas:
+		verdict.State = Stale
+	}
+	return verdict
+}
+
+func (s *snapshot) checkLeaders(ctx context.Context) (checks []Check, err error) {
+	for _, role := range []struct{ title, name string }{{"Leader", install.Name}, {"Work leader", install.ApplierName}} {
+		i := slices.IndexFunc(s.deployments, func(d deployment) bool { return d.Name == role.name && d.elects })
+		// A Lease outlives the feature that it was for.
+		if i < 0 && (s.settingsKnown || role.name != install.Name) {
+			continue
+		}
+		var lease coordinationv1.Lease
+		switch state, err := s.get(ctx, s.Scope.SystemNamespace, role.name, &lease); {
+		case err != nil:
+			return nil, err
+		case lease.Spec.RenewTime != nil:
+			checks = append(checks, Check{Name: role.title, Judgement: s.judgeLeader(role.name, ptr.Deref(lease.Spec.HolderIdentity, ""), lease.Spec.RenewTime.Time)})
+		case state != hidden && i >= 0:
+			checks = append(checks, Check{Name: role.title, Judgement: s.judgeLeader(role.name, "", s.deployments[i].CreationTimestamp.Time)})
+		}
+	}
+	return checks, nil
+}
+
+func (s *snapshot) judgeLeader(deployment, identity string, since time.Time) Judgement {
+	holder, _, _ := strings.Cut(identity, "_")
+	switch silent := time.Since(since); {
 	case silent > leaseSlack:
-		return failing("none for "+duration.HumanDuration(silent)+", so nothing is reconciled", s.readLogs(install.Name))
+		return failing("none for "+duration.HumanDuration(silent)+", so nothing is reconciled", s.readLogs(deployment))
 	case holder == "":
-		return Judgement{State: Stale, Message: "the last one has stepped down"}
+		return Judgement{State: Stale, Message: "none at the moment"}
 	}
 	return healthy("%s", holder)
 }
 
 func (s *snapshot) judgeRegistration() Judgement {
-	const reinstall = "Install the chart or install.yaml, or apply it again"
 	switch {
 	case s.webhooks == hidden:
 		return unreadable("MutatingWebhookConfiguration " + install.Name)
@@ -103,6 +136,8 @@ func (s *snapshot) judgeRegistration() Judgement {
 		return failing("an uninstall was interrupted", "podfitter uninstall")
 	case s.registered.Target == nil:
 		return failing("its entry for pods is gone", reinstall)
+	case s.viaService() && s.service == absent:
+		return failing("its Service is gone, so the API server cannot call it", reinstall)
 	case len(s.registered.Roots) == 0:
 		return failing("it has no caBundle, so the API server cannot call it", s.readLogs(install.Name))
 	}

@@ -26,11 +26,12 @@ import (
 
 // Settings are those of the manager that its judgement depends on.
 type Settings struct {
-	Features   install.Features
-	Scope      install.Scope
-	Kinds      workload.Kinds
-	Rollouts   rollout.Policy
-	ProxyImage string
+	Features    install.Features
+	Scope       install.Scope
+	Kinds       workload.Kinds
+	Rollouts    rollout.Policy
+	ProxyImage  string
+	LeaderElect bool
 	// NewCatalog returns an empty catalog that compiles with this default image.
 	NewCatalog func(proxyImage string) *sidecar.Catalog
 

@@ -124,7 +124,7 @@ func (s *snapshot) explain(ctx context.Context, object *workload.Object) *Explan
 		}
 		unit.Members = slices.DeleteFunc(unit.Members, func(pod workload.Member) bool { return pod.Terminating || !within(pod, object) })
 		inspection := s.rollouts.Inspect(unit)
-		if judgement := judgeUnit(unit, inspection, warnings); e.State != Failing && judgement.State != Healthy {
+		if judgement := s.judgeMissing(unit, inspection, judgeUnit(unit, inspection, warnings)); e.State != Failing && judgement.State != Healthy {
 			e.Judgement = judgement
 		}
 		optIn, changed = unit.OptIn, append(changed, inspection.Changed...)
@@ -145,6 +145,10 @@ func (s *snapshot) explain(ctx context.Context, object *workload.Object) *Explan
 	plans := s.rollouts.Catalog.Match(s.Namespace, lineage)
 	e.Proxies = s.matches(ctx, lineage, len(plans) == 0)
 	e.Config = s.uses(optIn, plans, refs, changed)
+	if registration := s.judgeRegistration(); len(plans) > 0 && registration.State == Failing {
+		e.Judgement = registration
+		e.Reason, e.Message = "WebhookFailing", "podfitter's webhook is not in order: "+registration.Message
+	}
 	if e.State == Healthy && !s.configKnown && slices.ContainsFunc(e.Config, func(use ConfigUse) bool { return use.Followed }) {
 		e.State = Unknown
 	}

@@ -61,13 +61,17 @@ func (s *snapshot) surveyProxies(context.Context) (findings []Finding, _ error) 
 	for _, namespace := range s.rollouts.Catalog.Namespaces() {
 		for _, plan := range s.rollouts.Catalog.List(namespace) {
 			object := workload.ObjectOf(plan.Kind.GroupVersion().String(), plan.Kind.Kind.Kind, plan.Resource)
-			findings = append(findings, findingOn(&object, judgeProxy(plan)))
+			findings = append(findings, findingOn(&object, s.judgeProxy(plan)))
 		}
 	}
 	return findings, nil
 }
 
-func judgeProxy(plan *sidecar.Plan) Judgement {
+func (s *snapshot) judgeProxy(plan *sidecar.Plan) Judgement {
+	// The manager writes no status outside its namespaces.
+	if !s.Scope.Serves(plan.Resource.GetNamespace()) {
+		return Judgement{State: Failing, Reason: podfitterv1.ReasonNamespaceExempt, Message: "podfitter does not change pods in this namespace"}
+	}
 	status := plan.Resource.ProxyStatus()
 	judgement := judgeCondition(plan.Resource, meta.FindStatusCondition(status.Conditions, podfitterv1.ConditionUpToDate),
 		podfitterv1.ReasonWorkloadNeedsUpdate, podfitterv1.ReasonRegistrationPending)
@@ -109,7 +113,7 @@ func (s *snapshot) surveyConfig(ctx context.Context) (findings []Finding, _ erro
 			}
 			judgement = judgeUnit(unit, inspection, warnings)
 		}
-		findings = append(findings, findingOn(&unit.Object, judgement))
+		findings = append(findings, findingOn(&unit.Object, s.judgeMissing(unit, inspection, judgement)))
 	}
 	return findings, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/reconcilers/registration"
@@ -17,11 +18,23 @@ type installation struct {
 	Settings
 	// settingsKnown is false for a manager outside the cluster, and for a user who may not read its Deployment.
 	settingsKnown, configKnown bool
-	deployments                []*appsv1.Deployment
+	deployments                []deployment
+	manager, service           presence
 
 	webhooks, validators presence
 	mutating             admissionv1.MutatingWebhookConfiguration
 	registered           registration.Registration
+}
+
+// deployment runs the manager or the Work applier. Its Lease has the same name.
+type deployment struct {
+	*appsv1.Deployment
+	elects bool
+}
+
+// viaService is false for a manager outside the cluster.
+func (i *installation) viaService() bool {
+	return i.registered.Target != nil && i.registered.Target.Service != nil
 }
 
 func (s *snapshot) readInstallation(ctx context.Context) error {
@@ -30,21 +43,26 @@ func (s *snapshot) readInstallation(ctx context.Context) error {
 		return fmt.Errorf("reading from the API server: %w", err)
 	}
 	namespace := s.SystemNamespace
-	if target := s.registered.Target; target != nil && target.Service != nil {
-		namespace = target.Service.Namespace
+	if s.viaService() {
+		var err error
+		namespace = s.registered.Target.Service.Namespace
+		if s.service, err = s.get(ctx, namespace, s.registered.Target.Service.Name, &corev1.Service{}); err != nil {
+			return err
+		}
 	}
 
 	// Later flags win, so the manager's come last.
 	var args []string
 	var features install.Features
 	for _, name := range []string{install.ApplierName, install.Name} {
-		deployment := &appsv1.Deployment{}
-		state, err := s.get(ctx, namespace, name, deployment)
+		stored := &appsv1.Deployment{}
+		state, err := s.get(ctx, namespace, name, stored)
 		if err != nil {
 			return err
 		}
-		for _, container := range deployment.Spec.Template.Spec.Containers {
-			if state != present || !slices.Contains(container.Args, "manager") {
+		s.manager = state
+		for _, container := range stored.Spec.Template.Spec.Containers {
+			if !slices.Contains(container.Args, "manager") {
 				continue
 			}
 			own, err := s.ParseSettings(container.Args)
@@ -52,7 +70,7 @@ func (s *snapshot) readInstallation(ctx context.Context) error {
 				return fmt.Errorf("reading the arguments of Deployment %s/%s: %w", namespace, name, err)
 			}
 			_ = features.Set(features.String() + "," + own.Features.String()) // Both are valid.
-			args, s.deployments = append(args, container.Args...), append(s.deployments, deployment)
+			args, s.deployments = append(args, container.Args...), append(s.deployments, deployment{stored, own.LeaderElect})
 		}
 	}
 	if s.settingsKnown = len(s.deployments) > 0; !s.settingsKnown {

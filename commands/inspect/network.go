@@ -11,7 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
@@ -50,10 +52,12 @@ func (s *snapshot) checkEnforcers(ctx context.Context) ([]Check, error) {
 	ready, wanted := enforcers.Status.NumberReady, enforcers.Status.DesiredNumberScheduled
 	verdict := healthy("%d of %d nodes enforce network policy", ready, wanted)
 	if state == absent {
-		verdict = failing("it is gone, so no policy is enforced", "Apply the chart again")
-	} else if ready < wanted {
-		if verdict = behind(verdict.Message, lastWarning(s.warnings(ctx, s.Scope.SystemNamespace), enforcers.UID)); verdict.State == Failing {
-			verdict.Next = "kubectl describe -n " + s.Scope.SystemNamespace + " daemonset/" + install.EnforcerName
+		verdict = failing("it is gone, so no policy is enforced", reinstall)
+	} else if ready < max(wanted, 1) {
+		// Pods on the other nodes are unprotected, and an enforcer that never starts raises no event.
+		verdict = failing(verdict.Message, "kubectl describe -n "+s.Scope.SystemNamespace+" daemonset/"+install.EnforcerName)
+		if warning := lastWarning(s.warnings(ctx, s.Scope.SystemNamespace), enforcers.UID); warning != nil {
+			verdict.Message += "; " + oneLine(warning.Message)
 		}
 	}
 	return []Check{{Name: "DaemonSet " + install.EnforcerName, Judgement: verdict}}, nil
@@ -68,15 +72,23 @@ func (s *snapshot) surveyPolicies(ctx context.Context) (findings []Finding, err 
 	if err != nil || len(s.notes) > notes || len(policies.Items) == 0 || len(stored.Items) == 0 && !s.settingsKnown {
 		return nil, err
 	}
-	resolved := map[client.ObjectKey]bool{}
+	written := map[client.ObjectKey][]time.Time{}
 	for _, slice := range stored.Items {
-		resolved[client.ObjectKey{Namespace: slice.Namespace, Name: slice.Spec.PolicyRef.Name}] = true
+		key := client.ObjectKey{Namespace: slice.Namespace, Name: slice.Spec.PolicyRef.Name}
+		written[key] = append(written[key], slice.CreationTimestamp.Time)
+		for _, entry := range slice.ManagedFields {
+			written[key] = append(written[key], ptr.Deref(entry.Time, metav1.Time{}).Time)
+		}
 	}
 	warnings := s.warnings(ctx, s.Namespace)
 	for i := range policies.Items {
 		policy, judgement := &policies.Items[i], Judgement{State: Healthy}
-		if !resolved[client.ObjectKeyFromObject(policy)] {
-			judgement = behind("it has no PolicyEndpoint, so it is not enforced", lastWarning(warnings, policy.UID))
+		switch writes, warning := written[client.ObjectKeyFromObject(policy)], lastWarning(warnings, policy.UID); {
+		case len(writes) == 0:
+			judgement = behind("it has no PolicyEndpoint, so it is not enforced", warning)
+		// A write is dated to the second.
+		case warning != nil && warning.Reason == "NotResolved" && lastSeen(warning).Truncate(time.Second).After(slices.MaxFunc(writes, time.Time.Compare)):
+			judgement = behind("its PolicyEndpoints are out of date", warning)
 		}
 		if s.Scope.Watches(policy.Namespace) {
 			findings = append(findings, findingOn(new(workload.ObjectOf("networking.k8s.io/v1", "NetworkPolicy", policy)), judgement))
@@ -107,9 +119,15 @@ func (s *snapshot) surveyAddresses(ctx context.Context) (findings []Finding, err
 	}
 
 	var nodes corev1.NodeList
-	err = s.list(ctx, s.Client, &nodes)
-	// That is where the events of objects without a namespace are.
-	warnings := s.warnings(ctx, corev1.NamespaceDefault)
+	var pending corev1.PodList
+	err = errors.Join(s.list(ctx, s.Client, &nodes), s.list(ctx, s.Client, &pending, client.MatchingFields{"status.phase": string(corev1.PodPending)}))
+	waiting := map[string]*corev1.Pod{}
+	for i := range pending.Items {
+		if pod := &pending.Items[i]; waitsForAddress(pod) && (waiting[pod.Spec.NodeName] == nil || pod.CreationTimestamp.Before(&waiting[pod.Spec.NodeName].CreationTimestamp)) {
+			waiting[pod.Spec.NodeName] = pod
+		}
+	}
+	warnings := s.warnings(ctx, metav1.NamespaceAll)
 	for i := range nodes.Items {
 		node, judgement := &nodes.Items[i], Judgement{State: Healthy}
 		if cmp.Or(node.Labels[corev1.LabelOSStable], node.Labels["beta.kubernetes.io/os"]) != string(corev1.Windows) || node.Labels["eks.amazonaws.com/compute-type"] == "auto" {
@@ -117,8 +135,17 @@ func (s *snapshot) surveyAddresses(ctx context.Context) (findings []Finding, err
 		}
 		if capacity := node.Status.Capacity[vpccni.Address]; capacity.IsZero() {
 			judgement = behind("it has no addresses for pods", lastWarning(warnings, node.UID))
+		} else if pod := waiting[node.Name]; pod != nil {
+			judgement = behind("Pod "+pod.Namespace+"/"+pod.Name+" waits for an address", cmp.Or(lastWarning(warnings, pod.UID), lastWarning(warnings, node.UID)))
 		}
 		findings = append(findings, findingOn(new(workload.ObjectOf("v1", "Node", node)), judgement))
 	}
 	return findings, err
+}
+
+func waitsForAddress(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && pod.Annotations[vpccni.Address] == "" && slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+		_, asks := c.Resources.Requests[vpccni.Address]
+		return asks
+	})
 }

@@ -72,6 +72,22 @@ func judgeUnit(unit *workload.Unit, inspection rolloutreconciler.Inspection, war
 	return Judgement{State: Healthy}
 }
 
+// judgeMissing fails a unit whose next pod lacks config, even if no pod is stale.
+func (s *snapshot) judgeMissing(unit *workload.Unit, inspection rolloutreconciler.Inspection, otherwise Judgement) Judgement {
+	if s.rollouts.Stamper == nil || unit.Terminating || otherwise.State == Failing {
+		return otherwise
+	}
+	ref, missing := s.stamper.Missing(unit.Namespace, inspection.NextConfig)
+	if !missing {
+		return otherwise
+	}
+	what := ref.String()
+	if ref.Key != "" {
+		what = "key " + ref.Key + " of " + what
+	}
+	return Judgement{Failing, string(rollout.ConfigMissing), "new pods cannot start without " + what, nextStep(string(rollout.ConfigMissing), &unit.Object)}
+}
+
 // warnings lists warning events, oldest first. They only add detail, so failing to read them is a note.
 func (s *snapshot) warnings(ctx context.Context, namespace string) []corev1.Event {
 	var events corev1.EventList

@@ -78,6 +78,20 @@ func TestExplain(t *testing.T) {
 	}
 }
 
+// This is the first thing that happens to whoever applies a sample without creating its Secret.
+func TestAMissingSecretIsNotHealthy(t *testing.T) {
+	s := inSharedCluster(t)
+	proxy := fixture.AuthProxy(s.NS, "login", "Deployment", "web")
+	proxy.Spec.Container.Env = []corev1.EnvVar{fixture.FromSecret("COOKIE", "login", "key")}
+	s.Create(proxy, fixture.Deployment(s.NS, "web", 1))
+	s.waitStatus(proxy, finished, "Deployment/web UpToDate")
+	for _, command := range [][]string{{"status"}, {"explain", "deployment/web"}} {
+		result := s.run("", append(command, "-n", s.NS)...)
+		assert.Equal(t, 2, result.ExitCode, result.Stderr)
+		assert.Contains(t, result.Stdout, "ConfigMissing: new pods cannot start without key key of Secret login")
+	}
+}
+
 // A tenant may read neither podfitter's settings nor its key.
 func TestExplainAsATenant(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{})
@@ -122,6 +136,7 @@ func TestStatus(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(s.run("", "status", "-n", s.NS, "-o", "json").Stdout), &status))
 	assert.Equal(t, "its entry for pods is gone", status.Checks[0].Message)
 	assert.Equal(t, 3, status.Features[0].Healthy+status.Features[0].Failing)
+	assert.Contains(t, s.run("", "explain", "deployment/orders", "-n", s.NS).Stdout, "WebhookFailing: ")
 }
 
 func TestAsAKubectlPlugin(t *testing.T) {
