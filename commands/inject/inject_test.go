@@ -126,6 +126,14 @@ func TestTheDiffAppliesWithPatch(t *testing.T) {
 	assert.Contains(t, mustRun(t, o, ""), "+++ standard input (document 2, as YAML)\t", "these are not the file's lines")
 }
 
+func TestASecondPassMovesAPortThatHasBeenTaken(t *testing.T) {
+	input := strings.Replace(both, "  container: {", "  ports: [{name: a}]\n  container: {command: [$(ports.a)], ", 1)
+	taken := strings.NewReplacer("        image: web\n", "        image: web\n        ports: [{containerPort: 5000}]\n").Replace
+	want := mustRun(t, options(taken(input)), output.JSON)
+	require.Contains(t, want, `"5001"`)
+	assert.JSONEq(t, want, mustRun(t, options(taken(mustRun(t, options(input), ""))), output.JSON))
+}
+
 func TestErrorsQuoteNoSecret(t *testing.T) {
 	for _, value := range []string{"*hunter2", "{{hunter2}}", "!!int hunter2", "{~: hunter2}", "&hunter2 [*hunter2]", "@hunter2", `"hunter2`} {
 		_, stderr, err := run(options("apiVersion: v1\nkind: Secret\nstringData:\n  password: "+value), "")

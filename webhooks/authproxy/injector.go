@@ -109,6 +109,11 @@ func servesAs(existing *podview.Container, s sidecar.Sidecar, annotations map[st
 			return false
 		}
 	}
+	for _, port := range wanted.Ports {
+		if !slices.ContainsFunc(existing.Ports, func(other podview.Port) bool { return other.Number == port.Number }) {
+			return false
+		}
+	}
 	for _, variable := range wanted.Env {
 		if !slices.ContainsFunc(existing.Env, func(other podview.Variable) bool { return other.Name == variable.Name && other.Value == variable.Value }) {
 			return false
