@@ -102,10 +102,11 @@ func TestOnlyTheSidecarChanges(t *testing.T) {
 
 func TestTheDiffAppliesWithPatch(t *testing.T) {
 	// Workloads that look alike leave patch nothing to go by but the line numbers.
-	input := strings.Replace(proxy, "name: web}", "selector: {}}", 1)
+	documents := []string{strings.Replace(proxy, "name: web}", "selector: {}}", 1)}
 	for i := range 5 {
-		input += "--- # web.yaml\n" + strings.Replace(web, "name: web", fmt.Sprint("name: web", i), 1) + strings.Repeat("      initContainers:\n", i%2)
+		documents = append(documents, strings.Replace(web, "name: web", fmt.Sprint("name: web", i), 1)+strings.Repeat("      initContainers:\n", i%2))
 	}
+	input := strings.Join(documents, "--- # web.yaml\n")
 	want := strings.ReplaceAll(mustRun(t, options(input), ""), "---\n# web.yaml", "--- # web.yaml")
 	windows := strings.NewReplacer("\n", "\r\n").Replace
 	for saved, want := range map[string]string{input: want, strings.TrimSpace(input): want, windows(input): windows(want)} {
@@ -224,12 +225,12 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestHostileInputIsRefused(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb := []byte("a0: &a0 [x, x]\n")
 	for i := range 60 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for input, want := range map[string]string{
-		bomb:                           "excessive aliasing",
+		string(bomb):                   "excessive aliasing",
 		strings.Repeat("[", 100000):    "max depth",
 		strings.Repeat(`{"a":`, 20000): "max depth",
 		"kind: Pod\n# caf\xe9\n":       "line 2 is not UTF-8",

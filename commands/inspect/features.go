@@ -88,7 +88,7 @@ func (s *snapshot) judgeProxy(plan *sidecar.Plan) Judgement {
 		if !slices.Contains(rollout.Reasons, advice) {
 			advice = rollout.PodsRefused
 		}
-		return Judgement{Failing, condition.Reason, object.Ref.String() + ": " + condition.Message, nextStep(string(advice), object)}
+		return Judgement{Failing, condition.Reason, object.String() + ": " + condition.Message, nextStep(string(advice), object)}
 	}
 	return judgement
 }

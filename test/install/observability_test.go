@@ -42,11 +42,11 @@ func (c *collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 		for _, span := range batch.GetScopeSpans()[0].GetSpans() {
-			line := service + ": " + span.GetName()
+			words := []string{service + ":", span.GetName()}
 			for _, attribute := range span.GetAttributes() {
-				line += " " + attribute.GetKey() + "=" + attribute.GetValue().GetStringValue()
+				words = append(words, attribute.GetKey()+"="+attribute.GetValue().GetStringValue())
 			}
-			c.spans = append(c.spans, line)
+			c.spans = append(c.spans, strings.Join(words, " "))
 		}
 	}
 }
