@@ -1,0 +1,1 @@
+../../crd/agent.k8s.elastic.co_agents.yaml

@@ -1,0 +1,1 @@
+../../crd/cloudsql.cloud.google.com_authproxyworkloads.yaml

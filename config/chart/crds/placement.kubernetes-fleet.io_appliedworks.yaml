@@ -1,0 +1,1 @@
+../../crd/placement.kubernetes-fleet.io_appliedworks.yaml

@@ -1,0 +1,1 @@
+../../crd/podfitter.dev_authproxies.yaml
