@@ -16,10 +16,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -27,7 +24,6 @@ import (
 	"github.com/podfitter/podfitter/internal/ec2api"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/report"
-	"github.com/podfitter/podfitter/internal/tracing"
 	"github.com/podfitter/podfitter/internal/vpccni"
 	"github.com/podfitter/podfitter/internal/watched"
 )
@@ -161,24 +157,12 @@ func (q *queue) run(mgr manager.Manager, cluster *watched.Cluster, name string, 
 	step func(ctx context.Context, key string) (time.Time, error),
 ) error {
 	q.waker.Cluster, q.waker.All = cluster, all
-	log := mgr.GetLogger().WithValues("controller", name)
-	return builder.TypedControllerManagedBy[string](mgr).Named(name).WatchesRawSource(&q.waker).
-		WithLogConstructor(func(key *string) logr.Logger {
-			if key == nil || *key == everything {
-				return log
-			}
-			return log.WithValues("node", *key)
-		}).
-		WithOptions(controller.TypedOptions[string]{
-			MaxConcurrentReconciles: workers,
-			ReconciliationTimeout:   time.Minute,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[string](50*time.Millisecond, 10*time.Second),
-		}).
-		Complete(tracing.Reconciler(name, reconcile.TypedFunc[string](func(ctx context.Context, key string) (reconcile.Result, error) {
-			again, err := step(ctx, key)
-			if err != nil || again.IsZero() {
-				return reconcile.Result{}, err
-			}
-			return reconcile.Result{RequeueAfter: max(time.Until(again), time.Millisecond)}, nil
-		})))
+	pace := watched.Pace{Workers: workers, FirstRetry: 50 * time.Millisecond, LastRetry: 10 * time.Second, Timeout: time.Minute}
+	return q.waker.Drive(mgr, name, pace, reconcile.TypedFunc[string](func(ctx context.Context, key string) (reconcile.Result, error) {
+		again, err := step(ctx, key)
+		if err != nil || again.IsZero() {
+			return reconcile.Result{}, err
+		}
+		return reconcile.Result{RequeueAfter: max(time.Until(again), time.Millisecond)}, nil
+	}))
 }

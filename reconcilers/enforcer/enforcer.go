@@ -13,11 +13,10 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/tools/events"
 
 	"github.com/podfitter/podfitter/internal/firewall"
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -44,7 +43,7 @@ func (s signal) raise() {
 type enforcer struct {
 	Options
 	log     logr.Logger
-	events  events.EventRecorder
+	events  report.Events
 	cluster *watched.Cluster
 
 	planner    *Planner
@@ -185,7 +184,7 @@ func (e *enforcer) reportIgnored(entries []string) {
 // warn puts the event on the DaemonSet, where those of all nodes are seen together.
 func (e *enforcer) warn(reason, text string) {
 	if own := e.ownDaemonSet(); own != nil {
-		e.events.Eventf(&own.reference, nil, corev1.EventTypeWarning, reason, "Enforce", "Node %s: %.700s", e.NodeName, text)
+		e.events.Warning(&own.reference, reason, "Node "+e.NodeName+": "+text)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/podnet"
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -25,7 +26,7 @@ import (
 func Setup(mgr manager.Manager, cluster *watched.Cluster, queries net.Listener, options Options) error {
 	e := &enforcer{
 		Options: options, cluster: cluster, planner: NewPlanner(options),
-		log: mgr.GetLogger().WithName("enforcer"), events: mgr.GetEventRecorder(install.EnforcerName),
+		log: mgr.GetLogger().WithName("enforcer"), events: report.Events{Recorder: mgr.GetEventRecorder(install.EnforcerName), Action: "Enforce"},
 		nodes: watched.NewTable[Node, watched.NoIndex](nil), daemonSets: watched.NewTable[daemonSet, watched.NoIndex](nil),
 		changed: make(signal, 1), purger: &purger{added: make(signal, 1)},
 	}

@@ -60,7 +60,7 @@ func (m *model) settle() (count int) {
 	keys := slices.SortedFunc(maps.Keys(m.woken), func(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) })
 	for _, key := range keys {
 		stored, p := m.slices.Find(nil, key.Namespace, key.Name), m.policies.Get(key.Namespace, key.Name)
-		var writes []write
+		var writes []step
 		if p == nil {
 			writes = planWrites(stored, "", nil, m.capacity)
 		} else {

@@ -36,15 +36,15 @@ type draft struct {
 	needed bool
 }
 
-// write brings a slice to the end of a stage.
-type write struct {
+// step is a write that brings a slice to the end of a stage.
+type step struct {
 	*draft
 	stage stage
 }
 
 // planWrites returns, in order, the writes that make the stored slices hold the groups.
 // Slices of no such group, such as EKS's, or of an earlier policy of the same name, are replaced.
-func planWrites(stored []*endpoints.PolicyEndpoint, owner types.UID, groups map[string]*endpoints.PolicyEndpointSpec, capacity int) []write {
+func planWrites(stored []*endpoints.PolicyEndpoint, owner types.UID, groups map[string]*endpoints.PolicyEndpointSpec, capacity int) []step {
 	var drafts []*draft
 	siblings := map[string][]*endpoints.PolicyEndpoint{}
 	for _, slice := range slices.SortedFunc(slices.Values(stored), func(a, b *endpoints.PolicyEndpoint) int { return strings.Compare(a.Name, b.Name) }) {
@@ -63,7 +63,7 @@ func planWrites(stored []*endpoints.PolicyEndpoint, owner types.UID, groups map[
 	// New slices are last in their group, and are written first.
 	slices.Reverse(drafts)
 
-	var writes []write
+	var writes []step
 	for s := addRules; s <= removeSlices; s++ {
 		for _, d := range drafts {
 			if !d.changesIn(s) {
@@ -73,7 +73,7 @@ func planWrites(stored []*endpoints.PolicyEndpoint, owner types.UID, groups map[
 			if last := len(writes) - 1; last >= 0 && writes[last].draft == d {
 				writes = writes[:last]
 			}
-			writes = append(writes, write{d, s})
+			writes = append(writes, step{d, s})
 		}
 	}
 	return writes
@@ -134,7 +134,7 @@ func (d *draft) changesIn(s stage) bool {
 	}
 }
 
-func (w write) spec() endpoints.PolicyEndpointSpec {
+func (w step) spec() endpoints.PolicyEndpointSpec {
 	spec := w.header
 	spec.PodSelectorEndpoints = w.targets.entries(w.stage >= addTargets, w.stage < removeTargets)
 	spec.Ingress, spec.Egress = w.ingress.entries(true, w.stage < removeRules), w.egress.entries(true, w.stage < removeRules)

@@ -14,16 +14,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
-	"github.com/podfitter/podfitter/internal/tracing"
+	"github.com/podfitter/podfitter/internal/report"
 	"github.com/podfitter/podfitter/internal/watched"
 )
 
@@ -37,7 +34,7 @@ const (
 
 type reconciler struct {
 	client client.Client
-	events events.EventRecorder
+	events report.Events
 	world  *world
 
 	mu       sync.Mutex
@@ -48,21 +45,14 @@ type reconciler struct {
 func Setup(mgr manager.Manager, cluster *watched.Cluster) error {
 	waker := &watched.Waker[types.NamespacedName]{Cluster: cluster}
 	r := &reconciler{
-		client: cluster.Client, events: mgr.GetEventRecorder(install.Name), receipts: map[types.NamespacedName]*receipt{},
-		world: newWorld(func(affected func() []types.NamespacedName) { waker.Wake(0, affected) }),
+		client: cluster.Client, events: report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: "Resolve"},
+		receipts: map[types.NamespacedName]*receipt{},
+		world:    newWorld(func(affected func() []types.NamespacedName) { waker.Wake(0, affected) }),
 	}
 	waker.All = r.world.parents
 	r.world.follow(cluster)
-
-	resolver, err := controller.NewTyped("policyendpoint", mgr, controller.TypedOptions[types.NamespacedName]{
-		Reconciler: tracing.Reconciler("policyendpoint", r), MaxConcurrentReconciles: workers, ReconciliationTimeout: 2 * time.Minute,
-		// A policy without slices protects nothing, so retries stay frequent.
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](cooldown, 10*time.Second),
-	})
-	if err != nil {
-		return err
-	}
-	return resolver.Watch(waker)
+	// A policy without slices protects nothing, so retries stay frequent.
+	return waker.Drive(mgr, "policyendpoint", watched.Pace{Workers: workers, FirstRetry: cooldown, LastRetry: 10 * time.Second, Timeout: 2 * time.Minute}, r)
 }
 
 // Reconcile makes one policy's slices say what the policy does.
@@ -107,7 +97,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key types.NamespacedName) (r
 	return reconcile.Result{}, err
 }
 
-func (r *reconciler) plan(ctx context.Context, key types.NamespacedName, p *policy, stored []*endpoints.PolicyEndpoint) ([]write, error) {
+func (r *reconciler) plan(ctx context.Context, key types.NamespacedName, p *policy, stored []*endpoints.PolicyEndpoint) ([]step, error) {
 	if p != nil {
 		writes := planWrites(stored, p.uid, r.world.resolve(p), sliceCapacity)
 		if len(writes) > 0 && len(p.problems) > 0 {
@@ -157,6 +147,5 @@ func (r *reconciler) remember(key types.NamespacedName, last *receipt) {
 }
 
 func (r *reconciler) warn(p *policy, reason, consequence string, err error) {
-	// An event's note may have 1,024 bytes.
-	r.events.Eventf(p.object(), nil, corev1.EventTypeWarning, reason, "Resolve", "%s: %.800s", consequence, err.Error())
+	r.events.Warning(p.object(), reason, consequence+": "+err.Error())
 }

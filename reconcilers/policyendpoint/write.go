@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
+	"github.com/podfitter/podfitter/internal/write"
 )
 
 var sliceWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
@@ -41,7 +42,7 @@ func (r *receipt) shownIn(w *world, namespace string) bool {
 }
 
 // send stops at the first failure, since later writes rely on earlier ones. Only deleting works without a policy.
-func send(ctx context.Context, c client.Client, p *policy, writes []write) (*receipt, error) {
+func send(ctx context.Context, c client.Client, p *policy, writes []step) (*receipt, error) {
 	triggered := time.Now().UTC().Format(time.RFC3339Nano)
 	generations := map[string]int64{}
 	for _, w := range writes {
@@ -62,7 +63,7 @@ func send(ctx context.Context, c client.Client, p *policy, writes []write) (*rec
 }
 
 // result shares no memory with the tables, since the client decodes its answer into it.
-func (w write) result(p *policy) *endpoints.PolicyEndpoint {
+func (w step) result(p *policy) *endpoints.PolicyEndpoint {
 	slice := &endpoints.PolicyEndpoint{Spec: *new(w.spec()).DeepCopy()}
 	if w.stored != nil {
 		w.stored.ObjectMeta.DeepCopyInto(&slice.ObjectMeta)
@@ -74,14 +75,14 @@ func (w write) result(p *policy) *endpoints.PolicyEndpoint {
 	return slice
 }
 
-func (w write) store(ctx context.Context, c client.Client, p *policy, triggered string) error {
+func (w step) store(ctx context.Context, c client.Client, p *policy, triggered string) error {
 	before, slice := w.stored, w.result(p)
 	metav1.SetMetaDataAnnotation(&slice.ObjectMeta, endpoints.TriggerTimeAnnotation, triggered)
 	w.stored = slice
 	if before == nil {
 		return c.Create(ctx, slice)
 	}
-	return c.Patch(ctx, slice, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return c.Patch(ctx, slice, write.Since(before))
 }
 
 // object is enough of the policy to refer to it.

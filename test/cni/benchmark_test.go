@@ -15,6 +15,7 @@ import (
 
 	"github.com/podfitter/podfitter/internal/vpccni"
 	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/test/fixture"
 )
 
 // BenchmarkBindToAnnotation runs from before the binding is sent until a watch shows the address.
@@ -54,8 +55,8 @@ func until[T client.Object](b *testing.B, events watch.Interface, done func(T) b
 	b.Fatal("the watch ended")
 }
 
-func BenchmarkThousandNodes(b *testing.B) {
-	const nodes = 1000
+func BenchmarkNodes(b *testing.B) {
+	nodes := fixture.Scaled(1000)
 	s := newScene(b, controlplane.New(b, controlplane.Options{}))
 	for i := range nodes {
 		id := fmt.Sprint("i-", i)
@@ -64,7 +65,7 @@ func BenchmarkThousandNodes(b *testing.B) {
 	}
 	s.configure(ipam)
 	manager := s.start("--ec2-write-rate=10000")
-	s.waitWarm(manager, 3*nodes)
+	s.waitWarm(manager, float64(3*nodes))
 
 	// A change of mode and cool-down gives each node an event and a patch, while EC2 swaps its blocks.
 	b.Run("settings change", func(b *testing.B) {
@@ -82,7 +83,7 @@ func BenchmarkThousandNodes(b *testing.B) {
 				return len(reached) == nodes
 			})
 			b.StopTimer()
-			s.waitWarm(manager, warm*nodes)
+			s.waitWarm(manager, warm*float64(nodes))
 			b.StartTimer()
 		}
 	})

@@ -36,6 +36,7 @@ func TestConformance(t *testing.T) {
 	c.kubectl(t, "apply", "--namespace", guarded, "--filename", samplePolicy)
 	c.awaitStrangersAdmitted(t)
 
+	c.kubectl(t, "apply", "--server-side", "--filename", checkout+"/config/crd/networking.k8s.aws_policyendpoints.yaml")
 	c.helm(t, "install", install.Name, chart, "--create-namespace",
 		"--set", "image.repository="+registry+"podfitter", "--set", "image.tag="+imageTag, "--set", "features={policy-endpoints}")
 	c.awaitSampleEnforced(t)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/netpol"
 )
 
@@ -59,7 +60,7 @@ func BenchmarkConnections(b *testing.B) {
 				s.admit(target, friend, peers, ports)
 				targets = append(targets, target)
 			}
-			eventually(b, func(t *assert.CollectT) { assert.Greater(t, s.inventory().elements, 10_010) })
+			controlplane.Eventually(b, func(t *assert.CollectT) { assert.Greater(t, s.inventory().elements, 10_010) })
 
 			spent := make([]time.Duration, len(targets))
 			require.NoError(b, friend.netns.do(func() error {

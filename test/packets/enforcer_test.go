@@ -175,7 +175,7 @@ func (e *enforcer) get(url string) string {
 
 func (e *enforcer) awaitReady() {
 	e.tb.Helper()
-	eventually(e.tb, func(t *assert.CollectT) {
+	controlplane.Eventually(e.tb, func(t *assert.CollectT) {
 		require.Equal(t, "ok", e.get(readinessURL))
 		assert.Equal(t, 1.0, e.metric("enforcing"))
 	})
@@ -183,7 +183,7 @@ func (e *enforcer) awaitReady() {
 
 func (e *enforcer) awaitUnready(reason string) {
 	e.tb.Helper()
-	eventually(e.tb, func(t *assert.CollectT) { assert.Contains(t, e.get(readinessURL), reason) })
+	controlplane.Eventually(e.tb, func(t *assert.CollectT) { assert.Contains(t, e.get(readinessURL), reason) })
 }
 
 // metric returns the value of a series, written as it is exposed but for podfitter_policy_, or -1.

@@ -64,11 +64,11 @@ func TestDepartedPodsLeaveNothingInTheKernel(t *testing.T) {
 		pods = append(pods, s.absentPod(n, "app=friend"))
 	}
 	grown := inventory{chains: before.chains + 1, sets: before.sets + 2, elements: before.elements + 2*20 + 4, counters: before.counters + 1}
-	eventually(t, func(t *assert.CollectT) { assert.Equal(t, grown, s.inventory()) })
+	controlplane.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, grown, s.inventory()) })
 	for _, pod := range pods {
 		s.delete(pod)
 	}
-	eventually(t, func(t *assert.CollectT) { assert.Equal(t, before, s.inventory()) })
+	controlplane.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, before, s.inventory()) })
 	assert.NotContains(t, s.enforcer.get(metricsURL), `pod_name="second"`)
 }
 
@@ -161,7 +161,7 @@ func TestSlicesComeBackAfterTheirCRDDoes(t *testing.T) {
 	crd, err := controlplane.ReadManifest(filepath.Join(dir, "networking.k8s.aws_policyendpoints.yaml"))
 	require.NoError(t, err)
 	s.delete(crd[0].DeepCopy())
-	eventually(t, func(collect *assert.CollectT) {
+	controlplane.Eventually(t, func(collect *assert.CollectT) {
 		assert.True(collect, apierrors.IsNotFound(cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(crd[0]), crd[0].DeepCopy())))
 	})
 	s.create(crd[0])

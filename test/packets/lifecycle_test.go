@@ -79,7 +79,7 @@ func TestOutsideChangesAreRepaired(t *testing.T) {
 			intact := slices.Concat(denied(s.outside, web, 80), allowed(web, s.outside, 80))
 			expect(t, intact)
 			s.nft(tamper)
-			eventually(t, func(t *assert.CollectT) { assert.Equal(t, 1.0, s.enforcer.metric("table_repairs_total")) })
+			controlplane.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, 1.0, s.enforcer.metric("table_repairs_total")) })
 			expect(t, intact)
 		})
 	}
@@ -138,7 +138,7 @@ func TestAReusedAddressInheritsNoAccess(t *testing.T) {
 			handOver(s, friend, func() { s.report(heir, "") })
 			expect(t, denied(heir, web, 80), allowed(s.outside, heir, 80))
 			for _, to := range web.addresses {
-				eventually(t, func(t *assert.CollectT) { assert.True(t, os.IsTimeout(sameFlow(heir, to, dropWait))) })
+				controlplane.Eventually(t, func(t *assert.CollectT) { assert.True(t, os.IsTimeout(sameFlow(heir, to, dropWait))) })
 			}
 		})
 	}
@@ -255,7 +255,7 @@ func TestRulesGoOnlyWhenNoEnforcerWillFollow(t *testing.T) {
 
 	restart()
 	s.slice("names", "names", `egress: [{domainName: example.com}]`, web)
-	eventually(t, func(collect *assert.CollectT) {
+	controlplane.Eventually(t, func(collect *assert.CollectT) {
 		var events eventsv1.EventList
 		require.NoError(collect, cluster.Client.List(t.Context(), &events, client.InNamespace(own.Namespace), client.MatchingFields{"reason": "EntryIgnored"}))
 		require.NotEmpty(collect, events.Items)
@@ -281,7 +281,7 @@ func TestRulesGoOnlyWhenNoEnforcerWillFollow(t *testing.T) {
 	defer func() { require.NoError(t, cluster.ApplyRBAC(t.Context(), feature)) }()
 	s.delete(&appsv1.DaemonSet{ObjectMeta: own})
 	// A kubelet would stop the enforcer only once the garbage collector has deleted its pod.
-	eventually(t, func(collect *assert.CollectT) {
+	controlplane.Eventually(t, func(collect *assert.CollectT) {
 		var pods corev1.PodList
 		require.NoError(collect, cluster.Client.List(t.Context(), &pods, client.InNamespace(own.Namespace)))
 		assert.Empty(collect, pods.Items)

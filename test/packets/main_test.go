@@ -13,12 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/test/controlplane"
 )
@@ -53,9 +51,6 @@ func start() (err error) {
 	if cluster, err = controlplane.Start(ctx, controlplane.Options{}); err != nil {
 		return err
 	}
-	if err := endpoints.AddToScheme(cluster.Client.Scheme()); err != nil {
-		return err
-	}
 	resolver, err = cluster.StartManager(ctx, controlplane.ManagerOptions{Args: []string{"--features=policy-endpoints"}, Values: []string{feature}})
 	if err != nil {
 		return err
@@ -73,9 +68,4 @@ func needCluster(tb testing.TB) {
 		tb.Skip("creating network namespaces needs root")
 	}
 	require.NoError(tb, startOnce())
-}
-
-func eventually(tb testing.TB, check func(t *assert.CollectT)) {
-	tb.Helper()
-	require.EventuallyWithT(tb, check, timeout, 50*time.Millisecond)
 }

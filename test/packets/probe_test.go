@@ -18,6 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfitter/podfitter/test/controlplane"
 )
 
 const (
@@ -189,7 +191,7 @@ func runAll(groups ...[]probe) error {
 // expect waits until all the probes go as they should at once.
 func expect(tb testing.TB, groups ...[]probe) {
 	tb.Helper()
-	eventually(tb, func(t *assert.CollectT) { assert.NoError(t, runAll(groups...)) })
+	controlplane.Eventually(tb, func(t *assert.CollectT) { assert.NoError(t, runAll(groups...)) })
 }
 
 // throughout fails if any probe goes wrong while the action runs. Only UDP shows a single lost packet.

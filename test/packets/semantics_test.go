@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/netpol"
 )
 
@@ -136,7 +137,7 @@ func TestStrictMode(t *testing.T) {
 
 		throughout(t, func() {
 			s.report(web, "app=web")
-			eventually(t, func(t *assert.CollectT) { assert.Equal(t, 1.0, s.enforcer.metric(`isolated_pods{direction="egress"}`)) })
+			controlplane.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, 1.0, s.enforcer.metric(`isolated_pods{direction="egress"}`)) })
 		}, held)
 		require.NoError(t, runAll(held), "while no policy selects it")
 

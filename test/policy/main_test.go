@@ -22,8 +22,7 @@ import (
 
 const (
 	// quiet is how long something must not happen.
-	quiet   = time.Second
-	timeout = 2 * time.Minute
+	quiet = time.Second
 
 	feature       = "features={policy-endpoints}"
 	hostIP        = "192.168.0.1"
@@ -55,18 +54,12 @@ func start() (err error) {
 	if cluster, err = controlplane.Start(ctx, controlplane.Options{}); err != nil {
 		return err
 	}
-	if err := endpoints.AddToScheme(cluster.Client.Scheme()); err != nil {
-		return err
-	}
 	manager, err = cluster.StartManager(ctx, controlplane.ManagerOptions{Args: usualArgs, Values: []string{feature}})
 	return err
 }
 
 // scene is a namespace. The tests restart the manager and count its calls, so they take turns.
-type scene struct {
-	tb        testing.TB
-	namespace string
-}
+type scene struct{ controlplane.Scene }
 
 func newScene(tb testing.TB) *scene {
 	tb.Helper()
@@ -74,56 +67,39 @@ func newScene(tb testing.TB) *scene {
 		tb.Skip("needs a control plane")
 	}
 	require.NoError(tb, startOnce())
-	return &scene{tb, cluster.Namespace(tb)}
+	return &scene{cluster.NewScene(tb)}
 }
 
 func (s *scene) newPod(labels string) *corev1.Pod {
 	podsMade++
-	return netpol.Pod(s.namespace, fmt.Sprint("pod-", podsMade), labels, hostIP, fmt.Sprintf("10.0.%d.%d", podsMade/256, podsMade%256))
+	return netpol.Pod(s.NS, fmt.Sprint("pod-", podsMade), labels, hostIP, fmt.Sprintf("10.0.%d.%d", podsMade/256, podsMade%256))
 }
 
 func (s *scene) pod(labels string) *corev1.Pod {
-	s.tb.Helper()
+	s.T.Helper()
 	pod := s.newPod(labels)
-	require.NoError(s.tb, netpol.Start(s.tb.Context(), cluster.Client, pod))
+	require.NoError(s.T, netpol.Start(s.T.Context(), cluster.Client, pod))
 	return pod
-}
-
-func (s *scene) create(object client.Object) {
-	s.tb.Helper()
-	require.NoError(s.tb, cluster.Client.Create(s.tb.Context(), object))
-}
-
-func (s *scene) eventually(check func(t *assert.CollectT)) {
-	s.tb.Helper()
-	require.EventuallyWithT(s.tb, check, timeout, 25*time.Millisecond)
 }
 
 func (s *scene) slices(t require.TestingT) []endpoints.PolicyEndpoint {
 	var list endpoints.PolicyEndpointList
-	require.NoError(t, cluster.Client.List(s.tb.Context(), &list, client.InNamespace(s.namespace)))
+	require.NoError(t, cluster.Client.List(s.T.Context(), &list, client.InNamespace(s.NS)))
 	return list.Items
 }
 
 // awaitAdmitted waits until the namespace has one slice, whose ingress lists just these pods.
 func (s *scene) awaitAdmitted(pods ...*corev1.Pod) (slice endpoints.PolicyEndpoint) {
-	s.tb.Helper()
+	s.T.Helper()
 	var want []endpoints.Peer
 	for _, pod := range pods {
 		want = append(want, endpoints.Peer{CIDR: pod.Status.PodIP})
 	}
-	s.eventually(func(t *assert.CollectT) {
+	s.Eventually(func(t *assert.CollectT) {
 		found := s.slices(t)
 		require.Len(t, found, 1)
 		slice = found[0]
 		assert.ElementsMatch(t, want, slice.Spec.Ingress)
 	})
 	return slice
-}
-
-func (s *scene) callsSince(since time.Time) controlplane.APICalls {
-	s.tb.Helper()
-	calls, err := cluster.APICalls(since)
-	require.NoError(s.tb, err)
-	return calls
 }

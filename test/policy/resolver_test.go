@@ -31,13 +31,13 @@ func TestASliceFollowsItsPolicy(t *testing.T) { followPolicy(t, newScene(t)) }
 func followPolicy(t *testing.T, s *scene) {
 	ctx, began := t.Context(), time.Now()
 	web, friend := s.pod("app=web"), s.pod("app=friend")
-	policy := netpol.Policy(s.namespace, strings.Repeat("long", 60), webFromFriend)
-	s.create(policy)
+	policy := netpol.Policy(s.NS, strings.Repeat("long", 60), webFromFriend)
+	s.Create(policy)
 
 	slice := s.awaitAdmitted(friend)
-	assert.Equal(t, endpoints.PolicyRef{Namespace: s.namespace, Name: policy.Name}, slice.Spec.PolicyRef)
+	assert.Equal(t, endpoints.PolicyRef{Namespace: s.NS, Name: policy.Name}, slice.Spec.PolicyRef)
 	assert.Equal(t, []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}, slice.Spec.PodIsolation)
-	assert.Equal(t, []endpoints.Target{{Namespace: s.namespace, Name: web.Name, PodIP: web.Status.PodIP, HostIP: hostIP}}, slice.Spec.PodSelectorEndpoints)
+	assert.Equal(t, []endpoints.Target{{Namespace: s.NS, Name: web.Name, PodIP: web.Status.PodIP, HostIP: hostIP}}, slice.Spec.PodSelectorEndpoints)
 	assert.Equal(t, []metav1.OwnerReference{*metav1.NewControllerRef(policy, networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy"))}, slice.OwnerReferences)
 	assert.Contains(t, slice.Annotations, endpoints.TriggerTimeAnnotation)
 
@@ -55,27 +55,27 @@ func followPolicy(t *testing.T, s *scene) {
 	settled := time.Now()
 	require.NoError(t, manager.Restart(ctx))
 	time.Sleep(quiet)
-	assert.Empty(t, s.callsSince(settled).Writes(), "a restart writes nothing")
+	assert.Empty(t, s.CallsSince(settled).Writes(), "a restart writes nothing")
 
 	// The policy stays until its slices have gone, so they must not be put back.
 	require.NoError(t, cluster.Client.Delete(ctx, policy, client.PropagationPolicy(metav1.DeletePropagationForeground)))
-	s.eventually(func(t *assert.CollectT) { assert.Empty(t, s.slices(t)) })
-	assert.Empty(t, s.callsSince(began).Forbidden())
+	s.Eventually(func(t *assert.CollectT) { assert.Empty(t, s.slices(t)) })
+	assert.Empty(t, s.CallsSince(began).Forbidden())
 }
 
 func TestNamespaceLabelsAreFollowed(t *testing.T) {
 	s, other := newScene(t), newScene(t)
 	peer := other.pod("")
-	s.create(netpol.Policy(s.namespace, "web", `ingress: [{from: [{namespaceSelector: {matchLabels: {trusted: "yes"}}}]}]`))
+	s.Create(netpol.Policy(s.NS, "web", `ingress: [{from: [{namespaceSelector: {matchLabels: {trusted: "yes"}}}]}]`))
 	s.awaitAdmitted()
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: other.namespace}}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: other.NS}}
 	require.NoError(t, cluster.Client.Patch(t.Context(), namespace, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"trusted":"yes"}}}`))))
 	s.awaitAdmitted(peer)
 }
 
 func TestABurstOfPodsSharesWrites(t *testing.T) {
 	s := newScene(t)
-	s.create(netpol.Policy(s.namespace, "web", webFromFriend))
+	s.Create(netpol.Policy(s.NS, "web", webFromFriend))
 	s.awaitAdmitted()
 	began := time.Now()
 	var pods []*corev1.Pod
@@ -87,7 +87,7 @@ func TestABurstOfPodsSharesWrites(t *testing.T) {
 	}
 	require.NoError(t, starting.Wait())
 	s.awaitAdmitted(pods...)
-	writes := s.callsSince(began).In(s.namespace).Writes()
+	writes := s.CallsSince(began).In(s.NS).Writes()
 	assert.NotEmpty(t, writes)
 	assert.Less(t, len(writes), len(pods)/2)
 }
@@ -95,8 +95,8 @@ func TestABurstOfPodsSharesWrites(t *testing.T) {
 func TestSlicesThatOthersWrote(t *testing.T) {
 	s := newScene(t)
 	require.NoError(t, manager.Stop())
-	friend, policy := s.pod("app=friend"), netpol.Policy(s.namespace, "web", webFromFriend)
-	s.create(policy)
+	friend, policy := s.pod("app=friend"), netpol.Policy(s.NS, "web", webFromFriend)
+	s.Create(policy)
 	for name, parent := range map[string]struct{ name, owner string }{
 		"by-eks":     {"web", fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, name: web, uid: %q, controller: true}`, policy.UID)},
 		"other-kind": {"web", `{apiVersion: networking.k8s.aws/v1alpha1, kind: ApplicationNetworkPolicy, name: web, uid: a, controller: true}`},
@@ -104,11 +104,11 @@ func TestSlicesThatOthersWrote(t *testing.T) {
 	} {
 		var slice endpoints.PolicyEndpoint
 		netpol.MustDecode(fmt.Sprintf(`metadata: {namespace: %[1]s, name: %s, ownerReferences: [%s]}, spec: {policyRef: {namespace: %[1]s, name: %[4]s}, ingress: [{cidr: 1.1.1.1}]}`,
-			s.namespace, name, parent.owner, parent.name), &slice)
-		s.create(&slice)
+			s.NS, name, parent.owner, parent.name), &slice)
+		s.Create(&slice)
 	}
 	require.NoError(t, manager.Start(t.Context()))
-	s.eventually(func(t *assert.CollectT) {
+	s.Eventually(func(t *assert.CollectT) {
 		admitted := map[string][]endpoints.Peer{}
 		for _, slice := range s.slices(t) {
 			admitted[strings.Split(slice.Name, "-")[0]+" "+slice.Spec.PolicyRef.Name] = slice.Spec.Ingress
@@ -121,22 +121,22 @@ func TestSlicesThatOthersWrote(t *testing.T) {
 func TestAPolicyThatCannotBeWrittenSaysSoAndStopsNoOther(t *testing.T) {
 	s, other := newScene(t), newScene(t)
 	none := corev1.ResourceList{"count/policyendpoints.networking.k8s.aws": resource.MustParse("0")}
-	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "none"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
-	s.create(quota)
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: s.NS, Name: "none"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
+	s.Create(quota)
 	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
 	require.NoError(t, cluster.Client.Status().Update(t.Context(), quota))
-	s.eventually(func(collect *assert.CollectT) {
+	s.Eventually(func(collect *assert.CollectT) {
 		probe := &endpoints.PolicyEndpoint{ObjectMeta: quota.ObjectMeta}
 		probe.ResourceVersion, probe.ManagedFields = "", nil
 		assert.ErrorContains(collect, cluster.Client.Create(t.Context(), probe, client.DryRunAll), "exceeded quota")
 	})
 
-	s.create(netpol.Policy(s.namespace, "web", webFromFriend))
-	other.create(netpol.Policy(other.namespace, "web", webFromFriend))
+	s.Create(netpol.Policy(s.NS, "web", webFromFriend))
+	other.Create(netpol.Policy(other.NS, "web", webFromFriend))
 	other.awaitAdmitted()
-	s.eventually(func(collect *assert.CollectT) {
+	s.Eventually(func(collect *assert.CollectT) {
 		var events eventsv1.EventList
-		require.NoError(collect, cluster.Client.List(t.Context(), &events, client.InNamespace(s.namespace)))
+		require.NoError(collect, cluster.Client.List(t.Context(), &events, client.InNamespace(s.NS)))
 		require.NotEmpty(collect, events.Items)
 		assert.Equal(collect, "web NotResolved", events.Items[0].Regarding.Name+" "+events.Items[0].Reason)
 		assert.Contains(collect, events.Items[0].Note, "exceeded quota")
@@ -146,31 +146,31 @@ func TestAPolicyThatCannotBeWrittenSaysSoAndStopsNoOther(t *testing.T) {
 }
 
 func (s *scene) restartWith(args ...string) {
-	s.tb.Cleanup(func() {
+	s.T.Cleanup(func() {
 		manager.Options.Args = usualArgs
-		require.NoError(s.tb, manager.Restart(context.Background()))
+		require.NoError(s.T, manager.Restart(context.Background()))
 	})
 	manager.Options.Args = slices.Concat(usualArgs, args)
-	require.NoError(s.tb, manager.Restart(s.tb.Context()))
+	require.NoError(s.T, manager.Restart(s.T.Context()))
 }
 
 func TestOnlyListedNamespacesHavePoliciesOrPeers(t *testing.T) {
 	s, unlisted := newScene(t), newScene(t)
-	s.restartWith("--namespaces=" + s.namespace)
+	s.restartWith("--namespaces=" + s.NS)
 	began := time.Now()
 	unlisted.pod("visitor=true")
 	inside := s.pod("visitor=true")
 	for _, where := range []*scene{unlisted, s} {
-		where.create(netpol.Policy(where.namespace, "web", `ingress: [{from: [{namespaceSelector: {}, podSelector: {matchLabels: {visitor: "true"}}}]}]`))
+		where.Create(netpol.Policy(where.NS, "web", `ingress: [{from: [{namespaceSelector: {}, podSelector: {matchLabels: {visitor: "true"}}}]}]`))
 	}
 	s.awaitAdmitted(inside)
-	assert.Empty(t, s.callsSince(began).In(unlisted.namespace))
+	assert.Empty(t, s.CallsSince(began).In(unlisted.NS))
 }
 
 func TestTheResolverCanBeTurnedOff(t *testing.T) {
 	s := newScene(t)
 	s.restartWith("--resolve-policies=false")
-	s.create(netpol.Policy(s.namespace, "web", webFromFriend))
+	s.Create(netpol.Policy(s.NS, "web", webFromFriend))
 	time.Sleep(quiet)
 	assert.Empty(t, s.slices(t))
 }

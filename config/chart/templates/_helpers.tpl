@@ -11,12 +11,6 @@ app.kubernetes.io/name: podfitter
 app.kubernetes.io/component: manager
 {{- end }}
 
-{{- define "podfitter.serviceAccount" -}}
-- kind: ServiceAccount
-  name: podfitter
-  namespace: {{ .Release.Namespace | quote }}
-{{- end }}
-
 {{/* What the manager's and the uninstall hook's pods share. */}}
 {{- define "podfitter.pod" -}}
 securityContext:

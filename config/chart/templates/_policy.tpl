@@ -7,27 +7,3 @@
 {{- end }}
 {{- toYaml $values }}
 {{- end }}
-
-{{/* Binds the ClusterRole .role to the ServiceAccount .account in each served namespace, or in all. */}}
-{{- define "podfitter.policyBindings" -}}
-{{- range $namespace := .namespaces | default (list "") }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ if $namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
-metadata:
-  name: {{ $.role }}
-  {{- with $namespace }}
-  namespace: {{ quote . }}
-  {{- end }}
-  labels:
-    {{- include "podfitter.labels" $.root | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{ $.role }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ $.account }}
-    namespace: {{ $.root.Release.Namespace | quote }}
-{{- end }}
-{{- end }}

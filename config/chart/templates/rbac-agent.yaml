@@ -1,10 +1,5 @@
 {{- if has "agent" .Values.features -}}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-agents
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-agents") }}
 rules:
   - apiGroups: [agent.k8s.elastic.co]
     resources: [agents]
@@ -31,22 +26,5 @@ rules:
     resources: [events]
     verbs: [create, patch]
 {{- /* Agents are served in kube-system too, if it is listed. */}}
-{{- range $namespace := .Values.namespaces | default (list "") }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ if $namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
-metadata:
-  name: podfitter-agents
-  {{- with $namespace }}
-  namespace: {{ quote . }}
-  {{- end }}
-  labels:
-    {{- include "podfitter.labels" $ | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: podfitter-agents
-subjects:
-  {{- include "podfitter.serviceAccount" $ | nindent 2 }}
-{{- end }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-agents" "namespaces" .Values.namespaces) }}
 {{- end }}

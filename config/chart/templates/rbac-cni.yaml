@@ -1,29 +1,5 @@
-{{- define "podfitter.cniBinding" -}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ if .namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
-metadata:
-  name: {{ .name }}
-  {{- with .namespace }}
-  namespace: {{ quote . }}
-  {{- end }}
-  labels:
-    {{- include "podfitter.labels" .root | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{ .name }}
-subjects:
-  {{- include "podfitter.serviceAccount" .root | nindent 2 }}
-{{- end }}
-
 {{- if has "cni-config" .Values.features -}}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-cni
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-cni") }}
 rules:
   # Always cluster-wide: an address that an unseen pod holds would be given out again.
   - apiGroups: [""]
@@ -36,14 +12,9 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [vpc-resource-mutating-webhook, vpc-resource-validating-webhook]
     verbs: [list, watch]
-{{ include "podfitter.cniBinding" (dict "root" . "name" "podfitter-cni") }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-cni") }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-cni-settings
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-cni-settings") }}
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -57,51 +28,32 @@ rules:
     resources: [deployments]
     resourceNames: [vpc-resource-controller]
     verbs: [list, watch]
-{{ include "podfitter.cniBinding" (dict "root" . "name" "podfitter-cni-settings" "namespace" "kube-system") }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-cni-settings" "namespaces" (list "kube-system")) }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-cni-departures
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-cni-departures") }}
 rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [podfitter-cni-departures]
     verbs: [get, create, patch, delete]
-{{ include "podfitter.cniBinding" (dict "root" . "name" "podfitter-cni-departures" "namespace" .Release.Namespace) }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-cni-departures" "namespaces" (list .Release.Namespace)) }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-cni-pods
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-cni-pods") }}
 rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]
-{{- range $namespace := .Values.namespaces | default (list "") }}
-{{ include "podfitter.cniBinding" (dict "root" $ "name" "podfitter-cni-pods" "namespace" $namespace) }}
-{{- end }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-cni-pods" "namespaces" .Values.namespaces) }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-cni-events
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-cni-events") }}
 rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
 {{- /* Events about nodes go to default, and those about the ConfigMap to kube-system. */}}
-{{- $withEvents := list "" }}
+{{- $withEvents := list }}
 {{- with .Values.namespaces }}
 {{- $withEvents = concat . (list "default" "kube-system") | uniq }}
 {{- end }}
-{{- range $namespace := $withEvents }}
-{{ include "podfitter.cniBinding" (dict "root" $ "name" "podfitter-cni-events" "namespace" $namespace) }}
-{{- end }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-cni-events" "namespaces" $withEvents) }}
 {{- end }}

@@ -7,37 +7,22 @@ metadata:
   labels:
     {{- include "podfitter.labels" . | nindent 4 }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-node
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-node") }}
 rules:
   # Each enforcer asks only for its own Node and that node's pods, which RBAC cannot express.
   - apiGroups: [""]
     resources: [nodes, pods]
     verbs: [list, watch]
-{{- include "podfitter.policyBindings" (dict "root" . "role" "podfitter-node" "account" "podfitter-node") }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-node" "account" "podfitter-node") }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-node-slices
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-node-slices") }}
 rules:
   - apiGroups: [networking.k8s.aws]
     resources: [policyendpoints]
     verbs: [list, watch]
-{{- include "podfitter.policyBindings" (dict "root" . "role" "podfitter-node-slices" "account" "podfitter-node" "namespaces" .Values.namespaces) }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-node-slices" "account" "podfitter-node" "namespaces" .Values.namespaces) }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-node-system
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-node-system") }}
 rules:
   # To tell uninstalling from a restart.
   - apiGroups: [apps]
@@ -47,5 +32,5 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
-{{- include "podfitter.policyBindings" (dict "root" . "role" "podfitter-node-system" "account" "podfitter-node" "namespaces" (list .Release.Namespace)) }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-node-system" "account" "podfitter-node" "namespaces" (list .Release.Namespace)) }}
 {{- end }}

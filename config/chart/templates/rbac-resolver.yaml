@@ -1,10 +1,5 @@
 {{- if and (has "policy-endpoints" .Values.features) (include "podfitter.policyValues" . | fromYaml).resolver -}}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-resolver
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-resolver") }}
 rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
@@ -22,17 +17,12 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
-{{- include "podfitter.policyBindings" (dict "root" . "role" "podfitter-resolver" "account" "podfitter" "namespaces" .Values.namespaces) }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-resolver" "namespaces" .Values.namespaces) }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-resolver-namespaces
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-resolver-namespaces") }}
 rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
-{{- include "podfitter.policyBindings" (dict "root" . "role" "podfitter-resolver-namespaces" "account" "podfitter") }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-resolver-namespaces") }}
 {{- end }}

@@ -51,29 +51,11 @@ rules:
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, patch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: podfitter
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: podfitter
-subjects:
-  {{- include "podfitter.serviceAccount" . | nindent 2 }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter" "kind" "Role" "namespaces" (list .Release.Namespace)) }}
 {{- end }}
 {{- if include "podfitter.admissionFeatures" . }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter") }}
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
@@ -111,17 +93,5 @@ rules:
     resourceNames: [authproxyworkloads.cloudsql.cloud.google.com, authproxies.podfitter.dev]
     verbs: [list, watch]
   {{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: podfitter
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: podfitter
-subjects:
-  {{- include "podfitter.serviceAccount" . | nindent 2 }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter") }}
 {{- end }}

@@ -1,24 +1,3 @@
-{{- define "podfitter.workBinding" -}}
-{{- $root := .root -}}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ if .namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
-metadata:
-  name: {{ .name }}
-  {{- with .namespace }}
-  namespace: {{ quote . }}
-  {{- end }}
-  labels:
-    {{- include "podfitter.labels" $root | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: {{ .kind }}
-  name: {{ .role | default .name | quote }}
-subjects:
-  - kind: ServiceAccount
-    name: podfitter-work
-    namespace: {{ $root.Release.Namespace | quote }}
-{{- end }}
-
 {{- if has "work" .Values.features }}
 apiVersion: v1
 kind: ServiceAccount
@@ -46,15 +25,9 @@ rules:
   - apiGroups: ["", events.k8s.io]
     resources: [events]
     verbs: [create, patch]
+{{- include "podfitter.bindings" (dict "root" . "account" "podfitter-work" "role" "podfitter-work" "kind" "Role" "namespaces" (list .Release.Namespace)) }}
 ---
-{{ include "podfitter.workBinding" (dict "root" . "kind" "Role" "name" "podfitter-work" "namespace" .Release.Namespace) }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-work
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-work") }}
 rules:
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [appliedworks]
@@ -82,12 +55,8 @@ rules:
     resourceNames: [{{ quote .Values.work.memberName }}]
     verbs: [get, patch]
   {{- end }}
----
-{{ include "podfitter.workBinding" (dict "root" . "kind" "ClusterRole" "name" "podfitter-work") }}
+{{- include "podfitter.bindings" (dict "root" . "account" "podfitter-work" "role" "podfitter-work") }}
 {{- /* A binding's role cannot change, so the role is part of its name. */}}
 {{- $placing := printf "podfitter-work-as-%s" .Values.work.clusterRole }}
-{{- range .Values.namespaces | default (list "") }}
----
-{{ include "podfitter.workBinding" (dict "root" $ "kind" "ClusterRole" "name" $placing "role" $.Values.work.clusterRole "namespace" .) }}
-{{- end }}
+{{- include "podfitter.bindings" (dict "root" . "account" "podfitter-work" "name" $placing "role" .Values.work.clusterRole "namespaces" .Values.namespaces) }}
 {{- end }}

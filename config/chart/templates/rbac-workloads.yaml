@@ -1,10 +1,5 @@
 {{- if include "podfitter.rolloutFeatures" . -}}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: podfitter-workloads
-  labels:
-    {{- include "podfitter.labels" . | nindent 4 }}
+{{ include "podfitter.clusterRole" (list . "podfitter-workloads") }}
 rules:
   - apiGroups: [""]
     resources: [pods]
@@ -42,23 +37,5 @@ rules:
     resources: [pods]
     verbs: [patch]
   {{- end }}
-{{- /* The empty name stands for the whole cluster. */}}
-{{- range $namespace := without (.Values.namespaces | default (list "")) "kube-system" .Release.Namespace }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ if $namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
-metadata:
-  name: podfitter-workloads
-  {{- with $namespace }}
-  namespace: {{ quote . }}
-  {{- end }}
-  labels:
-    {{- include "podfitter.labels" $ | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: podfitter-workloads
-subjects:
-  {{- include "podfitter.serviceAccount" $ | nindent 2 }}
-{{- end }}
+{{- include "podfitter.bindings" (dict "root" . "role" "podfitter-workloads" "namespaces" (without (.Values.namespaces | default list) "kube-system" .Release.Namespace)) }}
 {{- end }}
