@@ -51,7 +51,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [podfitter]
-    verbs: [get, list, watch, patch]
+    verbs: [list, watch, patch]
   # Always cluster-wide: a namespace being deleted loses its RoleBindings before its finalizers are cleared.
   - apiGroups: [cloudsql.cloud.google.com]
     resources: [authproxyworkloads]
@@ -133,7 +133,7 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: podfitter
+  name: "podfitter"
 subjects:
   - kind: ServiceAccount
     name: podfitter
@@ -152,7 +152,7 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: podfitter-workloads
+  name: "podfitter-workloads"
 subjects:
   - kind: ServiceAccount
     name: podfitter
@@ -210,7 +210,7 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: podfitter
+  name: "podfitter"
 subjects:
   - kind: ServiceAccount
     name: podfitter

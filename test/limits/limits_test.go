@@ -32,10 +32,11 @@ const memoryCap = 400 << 20
 
 const (
 	proxyValidatorPath = "/validate-cloudsql-cloud-google-com-v1-authproxyworkload"
+	anyValidatorPath   = "/validate-podfitter-dev-v1alpha1-authproxy"
 	agentValidatorPath = "/validate-agent-k8s-elastic-co-v1alpha1-agent"
 )
 
-var paths = []string{install.PodWebhookPath, proxyValidatorPath, "/validate-podfitter-dev-v1alpha1-authproxy", agentValidatorPath}
+var paths = []string{install.PodWebhookPath, proxyValidatorPath, anyValidatorPath, agentValidatorPath}
 
 type target struct {
 	*controlplane.ControlPlane
@@ -103,9 +104,10 @@ func (s target) post(t *testing.T, path string, body io.Reader) (code int, reply
 // reviewOf puts the same list where a pod, a proxy resource and an Agent have one of structs.
 func reviewOf(path, items string) []byte {
 	spec := map[string]string{
-		install.PodWebhookPath:     `{"containers":[%s]}`,
-		proxyValidatorPath: `{"authProxyContainer":{"container":{"env":[%s]}}}`,
-		agentValidatorPath: `{"deployment":{"podTemplate":{"spec":{"containers":[%s]}}}}`,
+		install.PodWebhookPath: `{"containers":[%s]}`,
+		proxyValidatorPath:     `{"authProxyContainer":{"container":{"env":[%s]}}}`,
+		anyValidatorPath:       `{"container":{"env":[%s]}}`,
+		agentValidatorPath:     `{"deployment":{"podTemplate":{"spec":{"containers":[%s]}}}}`,
 	}[path]
 	return fmt.Appendf(nil, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","namespace":"shop","operation":"CREATE",
 		"resource":{"resource":"pods"},"object":{"spec":`+spec+`}}}`, items)

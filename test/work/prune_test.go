@@ -257,7 +257,7 @@ func TestBlockedDeletionHoldsTheWorkAndNamesTheBlocker(t *testing.T) {
 		s.awaitApplied("w")
 		s.create(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: NS}, spec: {
 			matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], resourceNames: [guarded], operations: [DELETE]}]},
-			validations: [{expression: "request.NS != 'NS'", message: this one is precious}]}}`)
+			validations: [{expression: "request.namespace != 'NS'", message: this one is precious}]}}`)
 		binding := `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: NS}, spec: {policyName: NS, validationActions: [Deny]}}`
 		s.create(binding)
 		s.Eventually(func(c *assert.CollectT) {

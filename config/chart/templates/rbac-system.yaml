@@ -65,7 +65,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [podfitter]
-    verbs: [get, list, watch, patch]
+    verbs: [list, watch, patch]
   {{- end }}
   {{- if has "agent" .Values.features }}
   # To check an Agent's access to a Fleet Server in another namespace.

@@ -51,9 +51,13 @@ rules:
     resources: [works/status]
     verbs: [patch]
   - apiGroups: [cluster.kubernetes-fleet.io]
-    resources: [internalmemberclusters, internalmemberclusters/status]
+    resources: [internalmemberclusters]
     resourceNames: [{{ quote .Values.work.memberName }}]
-    verbs: [get, patch]
+    verbs: [get]
+  - apiGroups: [cluster.kubernetes-fleet.io]
+    resources: [internalmemberclusters/status]
+    resourceNames: [{{ quote .Values.work.memberName }}]
+    verbs: [patch]
   {{- end }}
 {{- include "podfitter.bindings" (dict "root" . "account" "podfitter-work" "role" "podfitter-work") }}
 {{- /* A binding's role cannot change, so the role is part of its name. */}}
