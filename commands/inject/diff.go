@@ -51,7 +51,7 @@ func (s *source) printEdits(out io.Writer, printer output.Printer, edits []title
 	}
 
 	// The tab ends a name that has spaces.
-	fmt.Fprintf(out, "--- %s\n+++ %[1]s\tas admitted\n", s.name)
+	fmt.Fprintf(out, "--- %s\tas given\n+++ %[1]s\tas admitted\n", s.name)
 	for shift := 0; len(edits) > 0; {
 		var hunk []byte
 		write := func(colour output.Colour, mark string, part [][]byte) int {

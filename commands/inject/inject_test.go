@@ -95,7 +95,7 @@ func TestOnlyTheSidecarChanges(t *testing.T) {
 	o := options(both + others)
 	o.Diff = true
 	diff := mustRun(t, o, "")
-	assert.True(t, strings.HasPrefix(diff, "--- standard input\n+++ standard input\tas admitted\n@@ -16,10 +16,24 @@ Deployment web\n"), diff)
+	assert.True(t, strings.HasPrefix(diff, "--- standard input\tas given\n+++ standard input\tas admitted\n@@ -16,10 +16,24 @@ Deployment web\n"), diff)
 	assert.Equal(t, strings.Count(want, "\n")-strings.Count(both+others, "\n"), strings.Count(diff, "\n+ "))
 	assert.NotContains(t, diff, "\n-")
 }
@@ -124,7 +124,7 @@ func TestTheDiffAppliesWithPatch(t *testing.T) {
 
 	o := options(proxy + "---\n" + toJSON(t, web))
 	o.Diff = true
-	assert.Contains(t, mustRun(t, o, ""), "+++ standard input (document 2, as YAML)\t", "these are not the file's lines")
+	assert.Contains(t, mustRun(t, o, ""), "--- standard input (document 2, as YAML)\t", "these are not the file's lines")
 }
 
 func TestASecondPassMovesAPortThatHasBeenTaken(t *testing.T) {
