@@ -58,6 +58,7 @@ type SecurityContext struct {
 type Container struct {
 	Name          string                        `json:"name"`
 	Image         string                        `json:"image"`
+	Command       []string                      `json:"command"`
 	Args          []string                      `json:"args"`
 	RestartPolicy corev1.ContainerRestartPolicy `json:"restartPolicy"`
 	Ports         []Port                        `json:"ports"`

@@ -145,7 +145,7 @@ func outline(template *corev1.PodTemplateSpec) *podview.Pod {
 	pod := podview.Of(template)
 	pod.Metadata.Annotations = nil
 	for _, container := range pod.Spec.All() {
-		container.Image, container.Args = "", nil
+		container.Image, container.Command, container.Args = "", nil, nil
 		container.Env = slices.Clone(slices.DeleteFunc(container.Env, func(variable podview.Variable) bool { return variable.From == nil }))
 	}
 	return pod

@@ -104,8 +104,9 @@ func servesAs(existing *podview.Container, s sidecar.Sidecar, annotations map[st
 	} else if s.Revision.Key == "" || existing.Image != wanted.Image {
 		return false
 	}
-	for _, argument := range wanted.Args {
-		if !slices.Contains(existing.Args, argument) {
+	// Some webhooks put a wrapper in the command, and move what was there to the arguments.
+	for _, argument := range slices.Concat(wanted.Command, wanted.Args) {
+		if !slices.Contains(existing.Args, argument) && !slices.Contains(existing.Command, argument) {
 			return false
 		}
 	}
