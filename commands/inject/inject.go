@@ -64,9 +64,15 @@ func (o *Options) Run(printer output.Printer, stderr io.Writer) error {
 	for _, object := range objects {
 		in.store(object)
 	}
-	inParallel(objects, in.admit)
+	inParallel(documents, func(d *document) {
+		inParallel(d.objects, in.admit)
+		in.render(d, printer)
+		// A patch takes several times the memory of its document.
+		for _, object := range d.objects {
+			object.patch, object.pods = nil, nil
+		}
+	})
 	in.warnOfUnused(objects)
-	inParallel(documents, func(d *document) { in.render(d, printer) })
 
 	if count := o.report(stderr, documents); count > 0 {
 		return output.Found("%s in the input", output.Count(count, "error"))
@@ -78,6 +84,10 @@ func (o *Options) Run(printer output.Printer, stderr io.Writer) error {
 }
 
 func inParallel[T any](items []T, handle func(T)) {
+	if len(items) == 1 {
+		handle(items[0])
+		return
+	}
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(len(items), runtime.GOMAXPROCS(0)) {

@@ -276,17 +276,19 @@ func FuzzEdit(f *testing.F) {
 		if err != nil || len(split(&source{text: []byte(document)})) != 1 || !utf8.ValidString(rest) {
 			return
 		}
-		got, notes, err := run(options(proxy+"---\n"+document), output.JSON)
-		want, _, wantErr := run(options(proxy+"---\n"+string(asJSON)), output.JSON)
-		if require.Equal(t, wantErr == nil, err == nil, notes); err != nil {
-			return
+		want, notes, wantErr := run(options(proxy+"---\n"+document), output.JSON)
+		for _, input := range []string{document, string(asJSON)} {
+			edited, _, err := run(options(proxy+"---\n"+input), output.YAML)
+			if require.Equal(t, wantErr == nil, err == nil, notes); err != nil {
+				return
+			}
+			require.JSONEq(t, string(headerOf([]byte(want)).Items[1]), toJSON(t, strings.TrimPrefix(edited, proxy+"---\n")))
 		}
-		require.JSONEq(t, want, got)
 
-		// Both went through the editor, so see too that nothing but the patch has changed.
+		// Both went through nodes, so see too that nothing but the patch has changed.
 		var before, after struct{ Extra json.RawMessage }
 		require.NoError(t, json.Unmarshal(asJSON, &before))
-		require.NoError(t, json.Unmarshal(headerOf([]byte(got)).Items[1], &after))
+		require.NoError(t, json.Unmarshal(headerOf([]byte(want)).Items[1], &after))
 		if before.Extra != nil {
 			require.JSONEq(t, string(before.Extra), string(after.Extra))
 		}

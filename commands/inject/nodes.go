@@ -2,6 +2,7 @@ package inject
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -41,6 +42,31 @@ func readNode(decoder *json.Decoder) (*yaml.Node, error) {
 		_, err = decoder.Token()
 	}
 	return node, err
+}
+
+// appendJSON undoes nodeOf.
+func appendJSON(text []byte, node *yaml.Node) []byte {
+	switch {
+	case node.Kind == yaml.ScalarNode && node.Style == 0:
+		return append(text, cmp.Or(node.Value, "null")...)
+	case node.Kind == yaml.ScalarNode:
+		quoted, _ := json.Marshal(node.Value) // never fails
+		return append(text, quoted...)
+	}
+	brackets := "[]"
+	if node.Kind == yaml.MappingNode {
+		brackets = "{}"
+	}
+	text = append(text, brackets[0])
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 1 {
+			text = append(text, ':')
+		} else if i > 0 {
+			text = append(text, ',')
+		}
+		text = appendJSON(text, child)
+	}
+	return append(text, brackets[1])
 }
 
 // blockWriter writes nodes in block style, at any column of a user's document. The library's

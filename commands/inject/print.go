@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/podfitter/podfitter/commands/output"
 )
@@ -19,12 +19,14 @@ func (in *injector) render(d *document, printer output.Printer) {
 	case d.json == nil && (in.Diff || printer.Format == output.JSON), in.Diff && !changed:
 	case printer.Format == output.JSON && !changed:
 		d.output = d.json
+	case printer.Format == output.JSON:
+		d.output, err = d.patchedJSON()
 	case !changed && !d.isJSON:
 		d.output = d.text
 	case !changed:
 		d.output, err = blockYAML(d.json)
 	default:
-		err = in.rewrite(d, printer.Format)
+		err = in.rewrite(d)
 	}
 	if err != nil {
 		d.fail("%v", err)
@@ -32,7 +34,7 @@ func (in *injector) render(d *document, printer output.Printer) {
 }
 
 // rewrite gives the document its patched output, or for a diff its edits.
-func (in *injector) rewrite(d *document, format output.Format) error {
+func (in *injector) rewrite(d *document) error {
 	e, asWritten, err := d.editor()
 	if err != nil {
 		return err
@@ -53,9 +55,7 @@ func (in *injector) rewrite(d *document, format output.Format) error {
 
 	switch {
 	case !in.Diff:
-		if d.output = e.edited(edits); format == output.JSON {
-			d.output, err = yaml.YAMLToJSON(d.output)
-		}
+		d.output = e.edited(edits)
 	case asWritten:
 		for i := range edits {
 			edits[i].from += d.line - 1
@@ -65,7 +65,27 @@ func (in *injector) rewrite(d *document, format output.Format) error {
 	default:
 		d.edited, d.edits = &source{fmt.Sprintf("%s (document %d, as YAML)", d.file.name, d.number), bytes.Join(e.lines, nil)}, edits
 	}
-	return err
+	return nil
+}
+
+func (d *document) patchedJSON() ([]byte, error) {
+	root, err := nodeOf(d.json)
+	if err != nil {
+		return nil, err
+	}
+	e := editor{changes: map[*yaml.Node]change{}}
+	for _, o := range d.objects {
+		node := root
+		if o.item >= 0 {
+			node = (*slot(root, "items")).Content[o.item]
+		}
+		for _, operation := range o.patch {
+			if err := e.apply(node, o.pods.path, operation); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return appendJSON(nil, root), nil
 }
 
 func (in *injector) print(documents []*document, printer output.Printer) error {

@@ -122,7 +122,7 @@ func nested(depth int) string {
 func (s target) singleReviews(t *testing.T) {
 	oversized := make([]byte, webhooks.MaxReviewBytes+1)
 	for _, path := range paths {
-		for reason, items := range map[string]string{"nested more than": nested(9000), "list items": emptyItems(2_000_000)} {
+		for reason, items := range map[string]string{"nested more than": nested(20_000), "list items": emptyItems(2_000_000)} {
 			code, reply := s.post(t, path, bytes.NewReader(reviewOf(path, items)))
 			assert.GreaterOrEqual(t, code, http.StatusBadRequest, path)
 			assert.Contains(t, reply, reason, path)
@@ -141,6 +141,7 @@ func (s target) manyReviews(t *testing.T) {
 	for _, path := range paths {
 		wide, long := reviewOf(path, emptyItems(99_000)), reviewOf(path, `{"name":"`+strings.Repeat("a", 6<<20)+`"}`)
 		for range 10 {
+			clients.Go(func() { s.post(t, path, bytes.NewReader(reviewOf(path, nested(9000)))) })
 			clients.Go(func() { s.post(t, path, bytes.NewReader(wide)) })
 			clients.Go(func() { s.post(t, path, bytes.NewReader(long)) })
 		}

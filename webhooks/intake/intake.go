@@ -21,14 +21,16 @@ import (
 )
 
 const (
-	// These are well beyond two objects of the size that etcd stores.
-	maxDepth   = 1000
+	// These are well beyond two objects of the size that etcd stores. The depth is the API server's own limit.
+	maxDepth   = 10_000
 	maxItems   = 100_000
 	maxMembers = 500_000
 
 	// A usual review is within these, and never waits behind others.
 	smallBytes  = 64 << 10
-	smallValues = maxDepth
+	smallValues = 1000
+	// A rare large review should not stay in memory.
+	maxPooledBytes = 256 << 10
 
 	// bodyBudget is for the large bodies in memory, and decodeBudget for what they are estimated to become.
 	bodyBudget   = 32 << 20
@@ -71,7 +73,7 @@ func (l *Limits) Guard(next http.Handler) http.Handler {
 	})
 }
 
-var smallBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (l *Limits) serve(w http.ResponseWriter, r *http.Request, next http.Handler) *refusal {
 	// Only a writer without a connection refuses a deadline. The server lifts this one at the end of the body.
@@ -82,19 +84,19 @@ func (l *Limits) serve(w http.ResponseWriter, r *http.Request, next http.Handler
 	if size < 0 {
 		size = webhooks.MaxReviewBytes
 	}
-	var body *bytes.Buffer
-	switch {
-	case size > webhooks.MaxReviewBytes:
+	if size > webhooks.MaxReviewBytes {
 		return tooLarge
-	case size > smallBytes:
+	}
+	if size > smallBytes {
 		if !acquire(r.Context(), l.bodies, size, deadline) {
 			return tooBusy
 		}
 		defer l.bodies.Release(size)
-		body = new(bytes.Buffer)
-	default:
-		body = smallBuffers.Get().(*bytes.Buffer)
-		defer smallBuffers.Put(body)
+	}
+	body := new(bytes.Buffer)
+	if size <= maxPooledBytes {
+		body = buffers.Get().(*bytes.Buffer)
+		defer buffers.Put(body)
 		body.Reset()
 	}
 	body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
@@ -104,8 +106,8 @@ func (l *Limits) serve(w http.ResponseWriter, r *http.Request, next http.Handler
 		return tooSlow
 	}
 
-	if !isSmall(body.Bytes()) {
-		cost, refused := costOf(body.Bytes())
+	if values := valuesAtMost(body.Bytes()); body.Len() > smallBytes || values > smallValues {
+		cost, refused := costOf(body.Bytes(), values)
 		if refused != nil {
 			return refused
 		}
@@ -121,13 +123,17 @@ func (l *Limits) serve(w http.ResponseWriter, r *http.Request, next http.Handler
 	return nil
 }
 
-// isSmall overestimates, in a fraction of the time that measuring takes.
-func isSmall(body []byte) bool {
-	return len(body) <= smallBytes && bytes.Count(body, []byte(","))+bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("[")) <= smallValues
+// valuesAtMost overestimates, in a fraction of the time that measuring takes.
+func valuesAtMost(body []byte) int {
+	return bytes.Count(body, []byte(",")) + bytes.Count(body, []byte("{")) + bytes.Count(body, []byte("["))
 }
 
-func costOf(body []byte) (int64, *refusal) {
-	shape := jsonshape.Of(body)
+func costOf(body []byte, values int) (int64, *refusal) {
+	// So few can exceed no limit, whatever their shape.
+	shape := jsonshape.Shape{Items: values}
+	if values > maxDepth {
+		shape = jsonshape.Of(body)
+	}
 	switch {
 	case shape.Depth > maxDepth:
 		return 0, tooDeep
