@@ -169,7 +169,7 @@ func showCommands(ctx context.Context, cluster *controlplane.ControlPlane) error
 		if err != nil {
 			return err
 		}
-		fmt.Printf("podfitter %s takes %.2f s, and at most %d MiB\n", args[0], result.took.Seconds(), result.peakMiB)
+		fmt.Printf("podfitter %s takes %.2f s, and at most %.0f MiB\n", args[0], result.took.Seconds(), result.peakMiB)
 	}
 	return nil
 }

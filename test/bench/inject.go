@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -26,7 +25,7 @@ import (
 
 type commandResult struct {
 	took    time.Duration
-	peakMiB int64
+	peakMiB float64
 }
 
 func timeCommand(ctx context.Context, stdout io.Writer, args ...string) (commandResult, error) {
@@ -37,10 +36,28 @@ func timeCommand(ctx context.Context, stdout io.Writer, args ...string) (command
 	cmd := exec.CommandContext(ctx, binary, args...)
 	cmd.Stdout, cmd.Stderr = stdout, os.Stderr
 	started := time.Now()
-	if err := cmd.Run(); err != nil {
-		return commandResult{}, fmt.Errorf("podfitter %v: %w", args, err)
+	if err := cmd.Start(); err != nil {
+		return commandResult{}, err
 	}
-	return commandResult{time.Since(started), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10}, nil
+	// The peak that wait4 reports starts from the parent's, so it is read while the command runs.
+	peak := make(chan float64)
+	go func() {
+		var highest float64
+		for ; ; time.Sleep(10 * time.Millisecond) {
+			sofar, err := process(cmd.Process.Pid).peakMiB()
+			if err != nil {
+				peak <- highest
+				return
+			}
+			highest = max(highest, sofar)
+		}
+	}()
+	err = cmd.Wait()
+	result := commandResult{time.Since(started), <-peak}
+	if err != nil {
+		return result, fmt.Errorf("podfitter %v: %w", args, err)
+	}
+	return result, nil
 }
 
 // manifest is an input of `podfitter inject`.
@@ -94,7 +111,7 @@ func benchInject(ctx context.Context, o options) error {
 		}
 		slices.SortFunc(results, func(a, b commandResult) int { return cmp.Compare(a.took, b.took) })
 		median := results[len(results)/2]
-		fmt.Fprintf(table, "%s\t%.1f MB\t%.3f s\t%d MiB\n", m.title, float64(len(text))/1e6, median.took.Seconds(), median.peakMiB)
+		fmt.Fprintf(table, "%s\t%.1f MB\t%.3f s\t%.0f MiB\n", m.title, float64(len(text))/1e6, median.took.Seconds(), median.peakMiB)
 	}
 	return table.Flush()
 }
