@@ -10,18 +10,24 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/test/fixture"
 	"github.com/podfitter/podfitter/test/netpol"
 )
 
 // BenchmarkNewPodEnforced runs from just before a pod's address is reported until its policy decides
 // a packet. That is seen in strict mode, as the first answer to a probe sent every millisecond.
+// The policy admits a crowd of other pods too.
 func BenchmarkNewPodEnforced(b *testing.B) {
 	s := newSite(b, routed, "--mode=strict")
 	web, friend := s.plug("web", s.nextAddresses(localPods)), s.remotePod("friend")
+	for n := range fixture.Scaled(1000) {
+		s.absentPod(n, "app=friend")
+	}
 	s.policy("web", webFromFriend)
 	// The API server delays the first objects of a new CRD by two seconds.
 	expect(b, allowed(friend, s.report(s.plug("first", s.nextAddresses(localPods)), "app=web"), 80))
@@ -45,6 +51,13 @@ func BenchmarkNewPodEnforced(b *testing.B) {
 		s.delete(web.pod)
 	}
 	took.Report(b)
+
+	process, err := procfs.NewProc(s.enforcer.cmd.Process.Pid)
+	require.NoError(b, err)
+	status, err := process.NewStatus()
+	require.NoError(b, err)
+	b.ReportMetric(float64(status.RssAnon)/(1<<20), "enforcer-MiB")
+	b.ReportMetric(float64(status.VmHWM)/(1<<20), "peak-MiB")
 }
 
 // BenchmarkConnections opens and resets TCP connections, one at a time, to two pods of a node:
