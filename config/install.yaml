@@ -307,7 +307,7 @@ spec:
           resources:
             requests:
               cpu: 50m
-              memory: 64Mi
+              memory: 128Mi
           args:
             - manager
             - --features=auth-proxy,config-hash

@@ -64,7 +64,7 @@ policyEndpoints:
   resources:
     requests:
       cpu: 25m
-      memory: 48Mi
+      memory: 64Mi
 
 rollouts:
   # apply, or report to show what would roll without rolling it.
@@ -96,7 +96,7 @@ replicas: 2
 resources:
   requests:
     cpu: 50m
-    memory: 64Mi
+    memory: 128Mi
 
 podAnnotations: {}
 podLabels: {}
