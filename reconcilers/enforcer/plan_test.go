@@ -55,7 +55,7 @@ func summary(t *testing.T, plan *Plan) string {
 	for _, line := range strings.Split(strings.TrimSpace(out.String()), "\n")[1:] {
 		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
-	return strings.NewReplacer(", 0 packets dropped", "", `NetworkPolicy x/"p"`, "p").Replace(strings.Join(lines, "; "))
+	return strings.NewReplacer(", 0 packets dropped", "", `NetworkPolicy "x/p"`, "p").Replace(strings.Join(lines, "; "))
 }
 
 func TestSlices(t *testing.T) {

@@ -23,7 +23,7 @@ var protocolNumbers = map[corev1.Protocol]uint8{corev1.ProtocolTCP: 6, corev1.Pr
 // parent is what sibling slices have in common. A slice's own name says nothing.
 type parent struct{ kind, namespace, name, group string }
 
-func (p parent) String() string { return fmt.Sprintf("%s %s/%q", p.kind, p.namespace, p.name) }
+func (p parent) String() string { return fmt.Sprintf("%s %q", p.kind, p.namespace+"/"+p.name) }
 
 // Slice is a PolicyEndpoint, parsed.
 type Slice struct {
