@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/podview"
 	"github.com/podfitter/podfitter/internal/sidecar"
+	"github.com/podfitter/podfitter/internal/workload"
 	"github.com/podfitter/podfitter/test/fixture"
 )
 
@@ -129,9 +131,37 @@ func TestNamesAndDigestAreStable(t *testing.T) {
 }
 
 func TestTheApplicationIsNotTakenForTheProxy(t *testing.T) {
-	pod := podWith()
-	pod.Spec.Containers[0].Name = "proxy-server"
-	_, refusal := sidecar.Arrange(pod, []*sidecar.Plan{compile(t, "server", "{}")}, nil)
-	require.NotNil(t, refusal)
-	assert.Equal(t, sidecar.NameConflict, refusal.Reason)
+	namesake := corev1.Container{Name: "proxy-server", Image: "own"}
+	restarting := namesake
+	restarting.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+	for name, c := range map[string]struct {
+		spec corev1.PodSpec
+		// copied is how the proxy looks in a copy of a pod, which has no annotations.
+		copied bool
+	}{
+		"container":               {spec: corev1.PodSpec{Containers: []corev1.Container{namesake}}},
+		"container that restarts": {spec: corev1.PodSpec{Containers: []corev1.Container{restarting}}},
+		"init container":          {spec: corev1.PodSpec{InitContainers: []corev1.Container{namesake}}},
+		"sidecar":                 {spec: corev1.PodSpec{InitContainers: []corev1.Container{restarting}}, copied: true},
+	} {
+		for _, placement := range []string{"native", "container"} {
+			resource := withSpec(t, "server", "{}")
+			resource.Annotations = map[string]string{sidecar.PlacementAnnotation: placement}
+			plans := []*sidecar.Plan{Compiler{}.Kind().Compile(resource)}
+			deployment := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: corev1.PodTemplateSpec{Spec: c.spec}}}
+			// Admission sees the whole pod, and the reconcilers only what they keep of its template.
+			check := func(accepted bool) {
+				for _, pod := range []*podview.Pod{podview.Of(&deployment.Spec.Template), workload.Of(deployment).Template} {
+					if _, refusal := sidecar.Arrange(pod, plans, nil); accepted {
+						assert.Nil(t, refusal, "%s, placed as %s", name, placement)
+					} else if assert.NotNil(t, refusal, "%s, placed as %s", name, placement) {
+						assert.Equal(t, sidecar.NameConflict, refusal.Reason)
+					}
+				}
+			}
+			check(c.copied)
+			deployment.Spec.Template.Annotations = map[string]string{plans[0].Digest.Key: "of an earlier spec"}
+			check(true)
+		}
+	}
 }

@@ -3,6 +3,8 @@ package sidecar
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podfitter/podfitter/internal/podview"
 )
 
@@ -45,8 +47,7 @@ func Arrange(pod *podview.Pod, plans []*Plan, limits []*DefaultLimits) (*Layout,
 		s.regular = plan.Regular
 		// A proxy that the pod already has stays in its list: it may be the only regular container.
 		if position, existing := pod.Spec.Container(plan.ContainerName); existing != nil {
-			// Only a kind with a Revision has pods from another operator, which may have placed it so.
-			if !position.Init && !plan.Regular && plan.Revision.Key == "" {
+			if !plan.mayReplace(pod, position, existing) {
 				return nil, refuse(NameConflict, "the pod has a container named %s, which %s would replace; rename one of them", plan.ContainerName, plan.Title)
 			}
 			s.regular = !position.Init
@@ -64,6 +65,13 @@ func Arrange(pod *podview.Pod, plans []*Plan, limits []*DefaultLimits) (*Layout,
 		return nil, refusal
 	}
 	return layout, nil
+}
+
+// mayReplace tells the proxy from a container of the user's own that has its name.
+func (p *Plan) mayReplace(pod *podview.Pod, at podview.Position, namesake *podview.Container) bool {
+	_, injected := pod.Metadata.Annotations[p.Digest.Key]
+	// A copy of a pod may lack the digest, and so do the pods of another operator, which only a kind with a Revision has.
+	return injected || at.Init && namesake.RestartPolicy == corev1.ContainerRestartPolicyAlways || p.Revision.Key != ""
 }
 
 func checkPlans(spec *podview.Spec, plans []*Plan) *Refusal {

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -143,7 +144,13 @@ func jobFinished(c batchv1.JobCondition) bool {
 // outline keeps the parts of a template that say whether a new pod could be admitted and start.
 func outline(template *corev1.PodTemplateSpec) *podview.Pod {
 	pod := podview.Of(template)
+	// A template that went through `podfitter inject` has the digests of its proxies. Most have none, and need no map.
 	pod.Metadata.Annotations = nil
+	for key, value := range template.Annotations {
+		if strings.Contains(key, ".podfitter.dev/") {
+			pod.Metadata.Annotations = labels.Merge(pod.Metadata.Annotations, labels.Set{key: value})
+		}
+	}
 	for _, container := range pod.Spec.All() {
 		container.Image, container.Command, container.Args = "", nil, nil
 		container.Env = slices.Clone(slices.DeleteFunc(container.Env, func(variable podview.Variable) bool { return variable.From == nil }))
