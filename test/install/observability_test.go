@@ -57,7 +57,7 @@ var (
 	metricName = regexp.MustCompile(`(?:^|[\s(])([a-z]+_[a-z_]+)(?:[^(a-z_]|$)`)
 )
 
-// chartMetrics lists the metrics that the alerts and the dashboard name.
+// chartMetrics lists the manager's metrics that the alerts and the dashboard name.
 func chartMetrics(t *testing.T) (names []string) {
 	objects, err := controlplane.RenderChart(t.Context(), "monitoring.serviceMonitor=true", "monitoring.alerts=true", "monitoring.dashboard=true", "monitoring.labels.release=a")
 	require.NoError(t, err)
@@ -80,8 +80,9 @@ func chartMetrics(t *testing.T) (names []string) {
 		}
 	}
 	require.ElementsMatch(t, []string{"ServiceMonitor", "PrometheusRule", "ConfigMap"}, kinds)
-	require.Subset(t, names, []string{"podfitter_work_hub_reachable", "process_cpu_seconds_total", "controller_runtime_webhook_latency_seconds_bucket"})
-	return names
+	require.Subset(t, names, []string{"podfitter_work_hub_reachable", "podfitter_policy_enforcing", "process_cpu_seconds_total", "controller_runtime_webhook_latency_seconds_bucket"})
+	// An enforcer needs root, so the packet tests read this one.
+	return slices.DeleteFunc(names, func(name string) bool { return name == "podfitter_policy_enforcing" })
 }
 
 func TestMetricsAndSpans(t *testing.T) {

@@ -44,3 +44,10 @@ groups:
         annotations:
           summary: The Work applier cannot reach its hub
           description: Placed objects stay, and changes to Works wait.
+      - alert: PodfitterNodeNotEnforcing
+        expr: podfitter_policy_enforcing == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.pod }} does not enforce network policy on its node"
+          description: Traffic that a policy forbids may pass. The pod's log has the reason.
