@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+
+	"github.com/podfitter/podfitter/internal/backoff"
 )
 
 const (
@@ -80,7 +82,7 @@ func (p *Pool) NextLook() time.Time {
 			next = at
 		}
 	}
-	consider(p.retry.Until)
+	consider(p.retry.At)
 	if p.policy.Mode == Draining {
 		consider(p.unsureUntil)
 	}
@@ -108,7 +110,7 @@ type Change struct {
 // Begin returns the next change, if one is due. It must be followed by Succeeded or Failed.
 func (p *Pool) Begin(now time.Time) (change Change, due bool) {
 	// A failed call may have had its effect, so only a later description allows another.
-	if !p.changing.IsZero() || p.observed.IsZero() || p.observed.Before(p.retry.Until) {
+	if !p.changing.IsZero() || p.observed.IsZero() || p.observed.Before(p.retry.At) {
 		return change, false
 	}
 	all := p.census()
@@ -148,7 +150,7 @@ func (p *Pool) Succeeded(now time.Time, change Change, assigned []netip.Prefix) 
 		p.Failed(now, change, false)
 		return false
 	}
-	p.changing, p.retry = time.Time{}, Backoff{}
+	p.changing, p.retry = time.Time{}, backoff.Retry{}
 	return true
 }
 

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podfitter/podfitter/internal/backoff"
 )
 
 // Mode is the kind of block that new pods get addresses from. Its value is the block's size.
@@ -64,7 +66,7 @@ type Pool struct {
 	changing time.Time
 	// unsureUntil is when a change of unknown outcome, ours or an earlier leader's, must be visible.
 	unsureUntil time.Time
-	retry       Backoff
+	retry       backoff.Retry
 	// exhausted is whether the subnet refused a request that is still unmet.
 	exhausted bool
 }
@@ -100,7 +102,9 @@ func (p *Pool) Update(now time.Time, policy Policy, pods []Pod) {
 	if policy.Mode != p.policy.Mode {
 		// The failures were about the other kind of block.
 		p.exhausted = false
-		p.retry.hurry(now)
+		if p.retry.At.After(now) {
+			p.retry = backoff.Retry{At: now}
+		}
 	}
 	p.policy, p.pods = policy, pods
 

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/podfitter/podfitter/internal/backoff"
 	"github.com/podfitter/podfitter/internal/ec2api"
 	"github.com/podfitter/podfitter/internal/ippool"
 	"github.com/podfitter/podfitter/internal/vpccni"
@@ -24,7 +25,7 @@ type host struct {
 	// instance is nil until EC2 has described it, and was described during describedBoot.
 	instance      *ec2api.Instance
 	describedBoot string
-	lookups       ippool.Backoff
+	lookups       backoff.Retry
 
 	// trouble is the latest failure with EC2, for the pods that wait because of it.
 	trouble notice
@@ -38,10 +39,10 @@ func (h *host) described() bool {
 }
 
 func (h *host) nextLook() time.Time {
-	if next := h.pool.NextLook(); h.described() && next.After(h.lookups.Until) {
+	if next := h.pool.NextLook(); h.described() && next.After(h.lookups.At) {
 		return next
 	}
-	return h.lookups.Until
+	return h.lookups.At
 }
 
 // refresh brings a host's books up to date, and returns nil if podfitter has no business with

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podfitter/podfitter/internal/backoff"
 	"github.com/podfitter/podfitter/internal/ec2api"
-	"github.com/podfitter/podfitter/internal/ippool"
 )
 
 // surveyDelay lets the nodes that want a description at about the same time share a call.
@@ -109,13 +109,13 @@ func (r *reconciler) describeInstances(ctx context.Context, looks []look) error 
 
 func (r *reconciler) observed(l look, asked, now time.Time, shown []netip.Prefix) {
 	h := l.host
-	if h.lookups != (ippool.Backoff{}) {
-		h.lookups, h.trouble = ippool.Backoff{}, notice{}
+	if h.lookups != (backoff.Retry{}) {
+		h.lookups, h.trouble = backoff.Retry{}, notice{}
 	}
 	h.instance, h.describedBoot = l.instance, l.node.bootID
 	if h.instance.Slots == 0 {
 		// EC2 may not list a new type yet, so it is asked again.
-		h.lookups.Until = now.Add(time.Minute)
+		h.lookups.At = now.Add(time.Minute)
 	}
 	discrepancies := h.pool.Observe(asked, now, shown)
 	if len(discrepancies.Late) > 0 {

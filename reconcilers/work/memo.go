@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	"github.com/podfitter/podfitter/internal/backoff"
 	"github.com/podfitter/podfitter/internal/manifest"
 	"github.com/podfitter/podfitter/internal/placed"
 )
@@ -71,7 +72,7 @@ type memo struct {
 	seen, namespaceSeen placed.Sighting
 	fingerprint         [sha256.Size]byte
 	edition             uint64
-	backoff             backoff
+	retry               backoff.Retry
 	repairs             *rate.Limiter
 }
 
@@ -94,11 +95,11 @@ func (p *pass) place(ctx context.Context, it *item, settledBefore bool) {
 	seen, watchErr := p.watch(ctx, it.ref())
 	if m.needsNamespace {
 		if namespaceSeen := p.watchNamespace(ctx, it); namespaceSeen != m.namespaceSeen {
-			m.namespaceSeen, m.backoff = namespaceSeen, backoff{at: p.started}
+			m.namespaceSeen, m.retry = namespaceSeen, backoff.Retry{At: p.started}
 		}
 	}
-	if known && !seen.ChangedSince(m.seen, m.version) && !m.backoff.due(p.started) && (!m.contested || m.edition == p.edition) {
-		p.lookAgain(m.backoff.at)
+	if known && !seen.ChangedSince(m.seen, m.version) && !m.retry.Due(p.started) && (!m.contested || m.edition == p.edition) {
+		p.lookAgain(m.retry.At)
 		return
 	}
 	if m.repairs != nil && m.repairs.Tokens() < 1 {
@@ -122,11 +123,11 @@ func (p *pass) place(ctx context.Context, it *item, settledBefore bool) {
 	}
 	m.outcome, m.seen, m.fingerprint, m.edition = result, seen, attempt.fingerprint, p.edition
 	if result.retry || watchErr != nil {
-		m.backoff = m.backoff.longer()
+		m.retry.Fail(time.Now())
 	} else {
-		m.backoff = backoff{}
+		m.retry = backoff.Retry{}
 	}
-	p.lookAgain(m.backoff.at)
+	p.lookAgain(m.retry.At)
 }
 
 // watchNamespace returns a sighting that changes when the namespace comes or goes. If it cannot be watched, the backoff has to do.

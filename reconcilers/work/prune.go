@@ -14,15 +14,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	"github.com/podfitter/podfitter/internal/backoff"
 	"github.com/podfitter/podfitter/internal/manifest"
 	"github.com/podfitter/podfitter/internal/placed"
 )
 
 // removal follows one stale entry of the record until it can be dropped.
 type removal struct {
-	entry   placement.AppliedResource
-	backoff backoff // its first time is the end of the grace
-	done    bool
+	entry placement.AppliedResource
+	retry backoff.Retry // its first time is the end of the grace
+	done  bool
 	// blocker says what holds the removal up, if that is worth reporting.
 	blocker string
 	// postponed is the end of the grace of an object that would go with this one.
@@ -62,7 +63,7 @@ func (p *pass) prune(ctx context.Context, list *manifest.List, items []*item) (b
 		key := manifest.KeyOf(entry.Identifier)
 		r := earlier[key]
 		if r == nil {
-			r = &removal{entry: entry, backoff: backoff{at: time.Now().Add(p.PruneGrace)}}
+			r = &removal{entry: entry, retry: backoff.Retry{At: time.Now().Add(p.PruneGrace)}}
 		}
 		p.removals[key] = r
 		if p.isDue(ctx, r) {
@@ -85,7 +86,7 @@ func (p *pass) prune(ctx context.Context, list *manifest.List, items []*item) (b
 			continue
 		}
 		p.awaitEdit()
-		p.lookAgain(r.backoff.at)
+		p.lookAgain(r.retry.At)
 		if r.blocker != "" {
 			blockers = append(blockers, key.String()+": "+r.blocker)
 		}
@@ -94,7 +95,7 @@ func (p *pass) prune(ctx context.Context, list *manifest.List, items []*item) (b
 }
 
 func (p *pass) isDue(ctx context.Context, r *removal) bool {
-	if r.backoff.due(time.Now()) {
+	if r.retry.Due(time.Now()) {
 		return true
 	}
 	if r.ref == nil {
@@ -128,11 +129,12 @@ func (p *pass) removeAll(ctx context.Context, due map[*removal]bool, items []*it
 			r.edition, r.postponed, r.awaited = p.edition, time.Time{}, ""
 			switch err := shared.removeOne(ctx, r); {
 			case err == nil:
-				r.backoff = backoff{at: r.postponed}
+				r.retry = backoff.Retry{At: r.postponed}
 			case apierrors.IsConflict(err):
-				r.backoff = r.backoff.longer()
+				r.retry.Fail(time.Now())
 			default:
-				r.blocker, r.backoff = err.Error(), r.backoff.longer()
+				r.blocker = err.Error()
+				r.retry.Fail(time.Now())
 			}
 		})
 		if i := slices.IndexFunc(all, func(r *removal) bool { return r.leaving && !r.done }); i >= 0 && shared.leaving == "" {

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	"github.com/podfitter/podfitter/internal/backoff"
 	"github.com/podfitter/podfitter/internal/hub"
 	"github.com/podfitter/podfitter/internal/manifest"
 	"github.com/podfitter/podfitter/internal/placed"
@@ -41,7 +42,7 @@ type memory struct {
 	placements map[manifest.Key]*memo
 	removals   map[manifest.Key]*removal
 	// unready paces the retries for manifests that did not get as far as their object.
-	unready backoff
+	unready backoff.Retry
 }
 
 // pass is one look at one Work.
@@ -87,7 +88,7 @@ func (a *applier) reconcile(ctx context.Context, name string) (reconcile.Result,
 		return reconcile.Result{}, nil
 	case apierrors.IsConflict(err) || hub.Absent(err):
 		// A watch is about to show why.
-		return reconcile.Result{RequeueAfter: firstRetry}, nil
+		return reconcile.Result{RequeueAfter: backoff.First}, nil
 	case err != nil:
 		return reconcile.Result{}, err
 	}
@@ -198,21 +199,3 @@ func (p *pass) awaitEdit() {
 func (a *applier) mayPlaceIn(namespace string) bool {
 	return len(a.Namespaces) == 0 || slices.Contains(a.Namespaces, namespace)
 }
-
-const (
-	firstRetry = 250 * time.Millisecond
-	lastRetry  = time.Minute
-)
-
-// backoff is the time of a retry. The zero value plans none.
-type backoff struct {
-	delay time.Duration
-	at    time.Time
-}
-
-func (b backoff) longer() backoff {
-	delay := min(max(2*b.delay, firstRetry), lastRetry)
-	return backoff{delay, time.Now().Add(delay)}
-}
-
-func (b backoff) due(now time.Time) bool { return !b.at.IsZero() && !now.Before(b.at) }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
+	"github.com/podfitter/podfitter/internal/backoff"
 	"github.com/podfitter/podfitter/internal/manifest"
 	"github.com/podfitter/podfitter/internal/placed"
 )
@@ -101,11 +102,11 @@ func (p *pass) placeAll(ctx context.Context, items []*item) {
 		}
 	}
 	if !slices.ContainsFunc(items, func(it *item) bool { return it.retry && !it.admitted }) {
-		p.unready = backoff{}
-	} else if p.unready.at.IsZero() || p.unready.due(p.started) {
-		p.unready = p.unready.longer()
+		p.unready = backoff.Retry{}
+	} else if p.unready.At.IsZero() || p.unready.Due(p.started) {
+		p.unready.Fail(time.Now())
 	}
-	p.lookAgain(p.unready.at)
+	p.lookAgain(p.unready.At)
 }
 
 // admit finds the kinds of the items, and records their objects before any is touched.
@@ -143,7 +144,7 @@ func (p *pass) admit(ctx context.Context, items []*item, first map[manifest.Key]
 func (p *pass) locate(ctx context.Context, it *item, now time.Time) bool {
 	kind := it.WithVersion(it.Version)
 	resource, err := p.kinds.Find(ctx, kind, time.Time{})
-	if err != nil || it.memo != nil && it.memo.backoff.due(now) {
+	if err != nil || it.memo != nil && it.memo.retry.Due(now) {
 		resource, err = p.kinds.Find(ctx, kind, now)
 	}
 	if err != nil {
