@@ -2,8 +2,6 @@ package serving
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 )
 
@@ -15,21 +13,6 @@ const (
 	SelfSigned  Source = "self-signed"
 	CertManager Source = "cert-manager"
 )
-
-// Set parses a source's name.
-func (s *Source) Set(name string) error {
-	source := Source(strings.ToLower(strings.TrimSpace(name)))
-	if source != SelfSigned && source != CertManager {
-		return fmt.Errorf("choose %s or %s", SelfSigned, CertManager)
-	}
-	*s = source
-	return nil
-}
-
-func (s *Source) String() string { return string(*s) }
-
-// Type names the flag's argument in help text.
-func (*Source) Type() string { return "source" }
 
 // Options configure a Keeper.
 type Options struct {

@@ -40,7 +40,7 @@ func (o *featureOptions) addProxyFlags(flags *pflag.FlagSet) {
 func (o *featureOptions) addFlags(flags *pflag.FlagSet) {
 	o.addProxyFlags(flags)
 	o.rollouts = rolloutreconciler.DefaultPolicy()
-	flags.Var(&o.rollouts.Mode, "rollouts", "apply replaces stale pods; report only says which it would")
+	flags.Var(oneOf(&o.rollouts.Mode, rolloutreconciler.Apply, rolloutreconciler.Report), "rollouts", "apply replaces stale pods; report only says which it would")
 	flags.DurationVar(&o.rollouts.Delay, "rollout-delay", o.rollouts.Delay, "How long changes must have stopped before a rollout starts")
 	flags.IntVar(&o.rollouts.MaxConcurrent, "max-concurrent-rollouts", o.rollouts.MaxConcurrent, "Most rollouts under way in the cluster")
 	flags.DurationVar(&o.rollouts.StuckAfter, "rollout-stuck-after", o.rollouts.StuckAfter, "How long a rollout without progress counts towards that limit")

@@ -84,8 +84,9 @@ func (f *clusterFlags) namespace() (string, error) {
 }
 
 func addOutputFlag(cmd *cobra.Command, format *output.Format) {
-	cmd.Flags().VarP(format, "output", "o", "json or yaml")
-	completeFlag(cmd, "output", func(*cobra.Command) []string { return []string{string(output.JSON), string(output.YAML)} })
+	formats := oneOf(format, output.JSON, output.YAML)
+	cmd.Flags().VarP(formats, "output", "o", "format of the output")
+	completeFlag(cmd, "output", func(*cobra.Command) []string { return formats.words })
 }
 
 func completeFlag(cmd *cobra.Command, name string, choices func(*cobra.Command) []string) {

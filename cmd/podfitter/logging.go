@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
@@ -18,7 +17,8 @@ type logOptions struct {
 
 func (o *logOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.level, "log-level", "info", "debug, info, warn or error")
-	flags.StringVar(&o.format, "log-format", "json", "json or text")
+	o.format = "json"
+	flags.Var(oneOf(&o.format, "json", "text"), "log-format", "format of the log")
 }
 
 // setUp sends every library's logs through one handler.
@@ -28,14 +28,9 @@ func (o *logOptions) setUp(out io.Writer) error {
 	if err := level.UnmarshalText([]byte(o.level)); err != nil || level < slog.LevelDebug {
 		return fmt.Errorf("--log-level %q: choose debug, info, warn or error", o.level)
 	}
-	var handler slog.Handler
-	switch strings.ToLower(o.format) {
-	case "json":
-		handler = slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level})
-	case "text":
+	var handler slog.Handler = slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level})
+	if o.format == "text" {
 		handler = slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})
-	default:
-		return fmt.Errorf("--log-format %q: choose json or text", o.format)
 	}
 	slog.SetDefault(slog.New(handler))
 	klog.SetSlogLogger(slog.Default())

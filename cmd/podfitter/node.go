@@ -55,7 +55,7 @@ stops, unless the DaemonSet podfitter-node has been deleted or has left this nod
 	flags := cmd.Flags()
 	o.cluster.addTo(cmd)
 	flags.StringVar(&o.NodeName, "node-name", "", "name of this node's Node")
-	flags.Var(&o.Mode, "mode", "what a pod that no policy selects may do: everything in standard, nothing in strict")
+	flags.Var(oneOf(&o.Mode, enforcer.Standard, enforcer.Strict), "mode", "what a pod that no policy selects may do: everything in standard, nothing in strict")
 	flags.BoolVar(&o.MatchServiceAddresses, "match-service-addresses", false, "let an egress ipBlock of one address match a Service's cluster IP")
 	flags.StringSliceVar(&o.Scope.Namespaces, "namespaces", nil, "comma-separated namespaces whose policies are enforced (default all)")
 	addSystemNamespaceFlag(flags, &o.Scope.SystemNamespace)

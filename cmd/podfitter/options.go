@@ -55,7 +55,7 @@ func (o *managerOptions) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "elect one replica to run the reconcilers; every replica serves admission")
 	flags.DurationVar(&o.shutdownDelay, "shutdown-delay", 5*time.Second, "how long to keep serving after SIGTERM while traffic moves away; 0 by default with --webhook-url")
 
-	flags.Var(&o.certificate.Source, "cert-source", "who issues the serving certificate: self-signed or cert-manager")
+	flags.Var(oneOf(&o.certificate.Source, serving.SelfSigned, serving.CertManager), "cert-source", "who issues the serving certificate")
 	flags.DurationVar(&o.certificate.Validity, "cert-validity", 90*day, "life of a self-signed serving certificate")
 	flags.DurationVar(&o.certificate.AuthorityValidity, "ca-validity", 5*365*day, "life of a self-signed CA")
 	flags.DurationVar(&o.certificate.PropagationDelay, "cert-propagation-delay", 5*time.Second, "how long a new CA is in caBundle before its certificate is served")

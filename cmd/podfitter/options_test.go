@@ -36,6 +36,13 @@ func TestBadFlagsAreExplained(t *testing.T) {
 	}
 }
 
+func TestChoicesAreReadAsPeopleTypeThem(t *testing.T) {
+	flags := newNodeCommand().Flags()
+	require.NoError(t, flags.Set("mode", " Strict\r"))
+	assert.Equal(t, "strict", flags.Lookup("mode").Value.String())
+	assert.ErrorContains(t, flags.Set("mode", "lax"), "choose standard or strict")
+}
+
 func TestDefaultsFollowTheWebhookURL(t *testing.T) {
 	type derived struct {
 		url, bind, host string

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
@@ -20,21 +19,6 @@ const (
 	JSON Format = "json"
 	YAML Format = "yaml"
 )
-
-// Set implements pflag.Value.
-func (f *Format) Set(text string) error {
-	format := Format(strings.ToLower(strings.TrimSpace(text)))
-	if format != JSON && format != YAML {
-		return fmt.Errorf("choose %s or %s", JSON, YAML)
-	}
-	*f = format
-	return nil
-}
-
-func (f *Format) String() string { return string(*f) }
-
-// Type implements pflag.Value.
-func (*Format) Type() string { return "format" }
 
 // Printer is a command's standard output.
 type Printer struct {

@@ -1,8 +1,6 @@
 package enforcer
 
 import (
-	"fmt"
-
 	"github.com/podfitter/podfitter/internal/install"
 )
 
@@ -15,7 +13,7 @@ type Options struct {
 	MatchServiceAddresses bool
 }
 
-// Mode says what a pod may do while no policy selects it. It is the value of a flag.
+// Mode says what a pod may do while no policy selects it.
 type Mode string
 
 const (
@@ -24,17 +22,3 @@ const (
 	// Strict allows nothing, except in exempt namespaces.
 	Strict Mode = "strict"
 )
-
-// Set implements pflag.Value.
-func (m *Mode) Set(text string) error {
-	if Mode(text) != Standard && Mode(text) != Strict {
-		return fmt.Errorf("choose %s or %s", Standard, Strict)
-	}
-	*m = Mode(text)
-	return nil
-}
-
-func (m *Mode) String() string { return string(*m) }
-
-// Type names the flag's argument in help text.
-func (*Mode) Type() string { return "mode" }

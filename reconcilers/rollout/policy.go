@@ -2,12 +2,10 @@ package rollout
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 )
 
-// Mode says whether podfitter replaces stale pods or only reports them. It is a pflag.Value.
+// Mode says whether podfitter replaces stale pods or only reports them.
 type Mode string
 
 // The modes.
@@ -15,21 +13,6 @@ const (
 	Apply  Mode = "apply"
 	Report Mode = "report"
 )
-
-// Set implements pflag.Value.
-func (m *Mode) Set(text string) error {
-	mode := Mode(strings.ToLower(strings.TrimSpace(text)))
-	if mode != Apply && mode != Report {
-		return fmt.Errorf("must be %s or %s", Apply, Report)
-	}
-	*m = mode
-	return nil
-}
-
-func (m *Mode) String() string { return string(*m) }
-
-// Type implements pflag.Value.
-func (*Mode) Type() string { return "mode" }
 
 // Policy is the installation's settings for rollouts.
 type Policy struct {
