@@ -21,7 +21,7 @@ type series struct {
 	*server
 	sample
 	does  func(*corev1.Pod) bool
-	costs []time.Duration
+	costs fixture.Latencies
 }
 
 func injected(pod *corev1.Pod) bool {
@@ -61,11 +61,7 @@ func (s *series) micros() float64 {
 	if s == nil {
 		return 0
 	}
-	return float64(percentile(s.costs, 50)) / float64(time.Microsecond)
-}
-
-func percentile(times []time.Duration, percent int) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)*percent/100]
+	return float64(s.costs.Percentile(50)) / float64(time.Microsecond)
 }
 
 func benchAdmission(ctx context.Context, o options) error {

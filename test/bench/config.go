@@ -72,11 +72,10 @@ func benchConfig(ctx context.Context, o options) error {
 		return err
 	}
 	manager.Kill()
-	if o.operator == "" || o.reloader == "" {
-		return nil
-	}
 	peers, err := peerMemory(ctx, cluster, o)
-	fmt.Printf("the two together hold %.1f times podfitter's memory\n", peers/own)
+	if err == nil && o.operator != "" && o.reloader != "" {
+		fmt.Printf("the two together hold %.1f times podfitter's memory\n", peers/own)
+	}
 	return err
 }
 
@@ -176,6 +175,9 @@ func showCommands(ctx context.Context, cluster *controlplane.ControlPlane) error
 
 func peerMemory(ctx context.Context, cluster *controlplane.ControlPlane, o options) (total float64, err error) {
 	for _, command := range [][]string{{o.reloader}, operatorCommand(o.operator)} {
+		if command[0] == "" {
+			continue
+		}
 		p, stop, err := launch(ctx, cluster.Kubeconfig, command...)
 		if err != nil {
 			return 0, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/test/controlplane"
+	"github.com/podfitter/podfitter/test/fixture"
 )
 
 const podsPerRound = 200
@@ -26,7 +27,7 @@ type creator struct {
 	pod     corev1.Pod
 	// sidecars is how many each pod must come out with.
 	sidecars int
-	times    []time.Duration
+	times    fixture.Latencies
 }
 
 // benchCreation measures what a user feels: a pod's creation through the API server.
@@ -41,7 +42,7 @@ func benchCreation(ctx context.Context, o options) error {
 		}
 		fmt.Fprint(table, s.title)
 		for _, c := range creators {
-			fmt.Fprintf(table, "\t%.2f ms, %.1f ms", percentile(c.times, 50).Seconds()*1000, percentile(c.times, 99).Seconds()*1000)
+			fmt.Fprintf(table, "\t%.2f ms, %.1f ms", c.times.Percentile(50).Seconds()*1000, c.times.Percentile(99).Seconds()*1000)
 		}
 		fmt.Fprintln(table)
 	}

@@ -3,7 +3,6 @@ package cni
 import (
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,7 +29,7 @@ func BenchmarkBindToAnnotation(b *testing.B) {
 	require.NoError(b, err)
 	defer pods.Stop()
 
-	var took []time.Duration
+	var took fixture.Latencies
 	for b.Loop() {
 		require.Less(b, len(took), capacity, "the node is full: pass -benchtime 500x")
 		b.StopTimer()
@@ -41,9 +40,7 @@ func BenchmarkBindToAnnotation(b *testing.B) {
 		until(b, pods, func(seen *corev1.Pod) bool { return seen.Name == pod.Name && seen.Annotations[vpccni.Address] != "" })
 		took = append(took, time.Since(began))
 	}
-	slices.Sort(took)
-	b.ReportMetric(took[len(took)/2].Seconds()*1000, "p50-ms")
-	b.ReportMetric(took[len(took)*99/100].Seconds()*1000, "p99-ms")
+	took.Report(b)
 }
 
 func until[T client.Object](b *testing.B, events watch.Interface, done func(T) bool) {

@@ -16,7 +16,6 @@ import (
 
 	"github.com/podfitter/podfitter/test/controlplane"
 	"github.com/podfitter/podfitter/test/fixture"
-	"github.com/podfitter/podfitter/test/netpol"
 )
 
 // BenchmarkNewPodEnforced runs from just before a pod's address is reported until its policy decides
@@ -31,7 +30,7 @@ func BenchmarkNewPodEnforced(b *testing.B) {
 	s.policy("web", webFromFriend)
 	// The API server delays the first objects of a new CRD by two seconds.
 	expect(b, allowed(friend, s.report(s.plug("first", s.nextAddresses(localPods)), "app=web"), 80))
-	var took netpol.Latencies
+	var took fixture.Latencies
 	for b.Loop() {
 		web.pod = s.podOf(web, "app=web")
 		status := web.pod.Status.DeepCopy()

@@ -29,7 +29,7 @@ func BenchmarkNewPodInSlice(b *testing.B) {
 			require.NoError(b, err)
 			defer watch.Stop()
 
-			var took netpol.Latencies
+			var took fixture.Latencies
 			for b.Loop() {
 				pod := s.newPod("app=friend")
 				status := pod.Status.DeepCopy()
