@@ -63,7 +63,7 @@ func TestAFleetEnrollsThroughAnExternalKibana(t *testing.T) {
 
 	var running appsv1.Deployment
 	require.NoError(t, s.get("fleet-agent", &running))
-	visible := fmt.Sprint(running, s.ready("fleet"), s.events(), manager.Logs())
+	visible := fmt.Sprint(running, s.ready("fleet"), s.events(), cluster.Manager.Logs())
 	for _, secret := range []string{stack.Password, enrollment[0], service[0]} {
 		assert.NotContains(t, visible, secret)
 	}

@@ -4,11 +4,7 @@ package agent
 
 import (
 	"context"
-	"flag"
-	"fmt"
-	"os"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -29,42 +25,12 @@ const (
 
 var usualArgs = []string{"--features=agent", "--rollout-delay=" + rolloutDelay.String(), "--max-concurrent-rollouts=100"}
 
-var (
-	cluster *controlplane.ControlPlane
-	manager *controlplane.Manager
-
-	startOnce = sync.OnceValue(start)
-)
-
-func TestMain(m *testing.M) {
-	// The tests mostly wait, so more of them fit than there are cores.
-	_ = flag.Set("test.parallel", "16")
-	code := m.Run()
-	if manager != nil && code != 0 {
-		fmt.Println(manager.Logs())
-	}
-	if cluster != nil {
-		cluster.Stop()
-	}
-	os.Exit(code)
+var cluster = &controlplane.Shared{
+	With:    controlplane.Options{Kubelet: true, CertManager: true},
+	Running: &controlplane.ManagerOptions{Args: usualArgs, Values: []string{agentOnly}},
 }
 
-func start() (err error) {
-	ctx := context.Background()
-	if cluster, err = controlplane.Start(ctx, controlplane.Options{Kubelet: true, CertManager: true}); err != nil {
-		return err
-	}
-	manager, err = cluster.StartManager(ctx, controlplane.ManagerOptions{Args: usualArgs, Values: []string{agentOnly}})
-	return err
-}
-
-func needCluster(tb testing.TB) {
-	tb.Helper()
-	if testing.Short() {
-		tb.Skip("needs a control plane")
-	}
-	require.NoError(tb, startOnce())
-}
+func TestMain(m *testing.M) { controlplane.Main(m, 16, cluster) }
 
 // inParallel is for tests that leave podfitter running.
 func inParallel(t *testing.T) *scene {
@@ -76,16 +42,15 @@ func inParallel(t *testing.T) *scene {
 // alone is for tests that stop podfitter. They run before the parallel ones.
 func alone(tb testing.TB) *scene {
 	tb.Helper()
-	needCluster(tb)
-	return &scene{cluster.NewScene(tb)}
+	return &scene{cluster.Need(tb).NewScene(tb)}
 }
 
 // restartWith changes podfitter's flags until the test ends.
 func (s *scene) restartWith(args ...string) {
 	s.T.Cleanup(func() {
-		manager.Options.Args = usualArgs
-		require.NoError(s.T, manager.Restart(context.Background()))
+		cluster.Manager.Options.Args = usualArgs
+		require.NoError(s.T, cluster.Manager.Restart(context.Background()))
 	})
-	manager.Options.Args = slices.Concat(usualArgs, args)
-	require.NoError(s.T, manager.Restart(s.T.Context()))
+	cluster.Manager.Options.Args = slices.Concat(usualArgs, args)
+	require.NoError(s.T, cluster.Manager.Restart(s.T.Context()))
 }

@@ -36,7 +36,7 @@ func TestCrashesPileUpNoTokensAndARestartChangesNothing(t *testing.T) {
 	crashed := make(chan struct{})
 	crashAfter := func(path string) {
 		loseReplies(elastic, path, func(http.ResponseWriter) {
-			manager.Kill()
+			cluster.Manager.Kill()
 			crashed <- struct{}{}
 		})
 	}
@@ -53,10 +53,10 @@ func TestCrashesPileUpNoTokensAndARestartChangesNothing(t *testing.T) {
 	s.apply("fleet", server+enrolled+shipping+deployment)
 	awaitCrash()
 	crashAfter("credential/token")
-	require.NoError(t, manager.Launch())
+	require.NoError(t, cluster.Manager.Launch())
 	awaitCrash()
 	elastic.Intercept(nil)
-	require.NoError(t, manager.Start(t.Context()))
+	require.NoError(t, cluster.Manager.Start(t.Context()))
 
 	before := map[string]corev1.Pod{"fleet": s.pod("fleet"), "nodes": s.pod("nodes"), "logs": s.pod("logs")}
 	enrollment, service := tokensOf(elastic)
@@ -65,7 +65,7 @@ func TestCrashesPileUpNoTokensAndARestartChangesNothing(t *testing.T) {
 
 	s.settle()
 	since, posts, checks := time.Now(), elastic.Calls("POST"), len(elastic.Calls("enrollment_api_keys/"))
-	require.NoError(t, manager.Restart(t.Context()))
+	require.NoError(t, cluster.Manager.Restart(t.Context()))
 	s.Eventually(func(c *assert.CollectT) { assert.Len(c, elastic.Calls("enrollment_api_keys/"), checks+1) })
 	time.Sleep(quiet / 2)
 
@@ -105,13 +105,13 @@ func TestAGlobalCASignsAndRenewalIsScheduled(t *testing.T) {
 // It removes the validator, so it runs alone.
 func TestAnAgentThatWasStoredInvalidStopsNoOther(t *testing.T) {
 	s := alone(t)
-	require.NoError(t, manager.Stop())
+	require.NoError(t, cluster.Manager.Stop())
 	validator := &admissionv1.ValidatingWebhookConfiguration{}
 	validator.Name = install.Name
 	require.NoError(t, cluster.Client.Delete(t.Context(), validator))
 	broken := s.manifest("broken", standalone+"deployment: {podTemplate: {spec: {containers: 3}}}")
 	s.Eventually(func(c *assert.CollectT) { assert.NoError(c, cluster.Client.Create(t.Context(), broken)) })
-	require.NoError(t, manager.Start(t.Context()))
+	require.NoError(t, cluster.Manager.Start(t.Context()))
 
 	s.apply("logs", standalone+deployment)
 	s.ready("logs")

@@ -33,13 +33,13 @@ func TestListedNamespacesAndCheckedReferencesUnderTheChartsRBAC(t *testing.T) {
 	listed := s.NS + "," + tenant.NS
 	s.restartWith("--namespaces="+listed, "--agent-check-references")
 	t.Cleanup(func() { require.NoError(t, cluster.ApplyRBAC(context.Background(), agentOnly)) })
-	require.NoError(t, manager.Stop())
+	require.NoError(t, cluster.Manager.Stop())
 	require.NoError(t, cluster.ApplyRBAC(t.Context(), agentOnly, "namespaces={"+listed+"}"))
 	for _, name := range []string{"podfitter-agents", "podfitter-workloads"} {
 		require.NoError(t, cluster.Client.Delete(t.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 	}
 	began := time.Now()
-	require.NoError(t, manager.Start(t.Context()))
+	require.NoError(t, cluster.Manager.Start(t.Context()))
 
 	s.startStack(version)
 	s.apply("fleet", server+enrolled+shipping+deployment)

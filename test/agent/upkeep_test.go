@@ -49,7 +49,7 @@ func TestACertificateIsRenewedWhileKibanaIsDead(t *testing.T) {
 func TestARotationEndsWhileKibanaIsDead(t *testing.T) {
 	s := inParallel(t)
 	elastic := s.startStack(version)
-	system := &scene{controlplane.Scene{ControlPlane: cluster, T: t, NS: metav1.NamespaceSystem}}
+	system := &scene{controlplane.Scene{ControlPlane: cluster.ControlPlane, T: t, NS: metav1.NamespaceSystem}}
 	require.NoError(t, cluster.CreateNamespace(t.Context(), system.NS))
 	system.putSecret("kibana", stack.Reference(elastic.Kibana))
 	agentOf := func(name string) string {

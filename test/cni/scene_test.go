@@ -4,10 +4,8 @@ package cni
 
 import (
 	"context"
-	"flag"
 	"net/http/httptest"
 	"net/netip"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -39,19 +37,12 @@ var (
 	subnet = netip.MustParsePrefix("10.0.0.0/19")
 
 	// A cluster has one ConfigMap, so tests take turns on the shared one.
-	shared *controlplane.ControlPlane
+	shared = &controlplane.Shared{}
 	turn   sync.Mutex
 )
 
-func TestMain(m *testing.M) {
-	// Those that wait for their turn must not keep the slow test from starting.
-	_ = flag.Set("test.parallel", "32")
-	code := m.Run()
-	if shared != nil {
-		shared.Stop()
-	}
-	os.Exit(code)
-}
+// Those that wait for their turn must not keep the slow test from starting.
+func TestMain(m *testing.M) { controlplane.Main(m, 32, shared) }
 
 type scene struct {
 	controlplane.Scene
@@ -61,18 +52,10 @@ type scene struct {
 }
 
 func inTurn(t *testing.T) *scene {
-	if testing.Short() {
-		t.Skip("needs a control plane")
-	}
 	t.Parallel()
 	turn.Lock()
 	t.Cleanup(turn.Unlock)
-	if shared == nil {
-		var err error
-		shared, err = controlplane.Start(t.Context(), controlplane.Options{})
-		require.NoError(t, err)
-	}
-	s := newScene(t, shared)
+	s := newScene(t, shared.Need(t))
 	t.Cleanup(func() {
 		ctx := context.Background()
 		assert.NoError(t, s.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(s.NS), client.GracePeriodSeconds(0)))

@@ -11,12 +11,18 @@ import (
 
 const failedTestLogLines = 100
 
-// New starts a control plane that stops when the test ends.
-func New(tb testing.TB, options Options) *ControlPlane {
+// SkipIfShort leaves a test that needs a control plane out of a short run.
+func SkipIfShort(tb testing.TB) {
 	tb.Helper()
 	if testing.Short() {
 		tb.Skip("needs a control plane")
 	}
+}
+
+// New starts a control plane that stops when the test ends.
+func New(tb testing.TB, options Options) *ControlPlane {
+	tb.Helper()
+	SkipIfShort(tb)
 	c, err := Start(tb.Context(), options)
 	require.NoError(tb, err)
 	tb.Cleanup(c.Stop)

@@ -239,7 +239,7 @@ func TestChartPodsMeetTheRestrictedStandard(t *testing.T) {
 }
 
 func TestChartRefusesBadValues(t *testing.T) {
-	f := on(t, shared)
+	f := on(t, shared.Need(t))
 	for value, reason := range map[string]string{
 		"features={agents}":        "/features/0",
 		"certSource=vault":         "/certSource",

@@ -5,7 +5,6 @@ package install_test
 import (
 	"bytes"
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -35,20 +34,9 @@ const (
 )
 
 // shared serves the tests one after another, since a cluster has one podfitter.
-var shared *controlplane.ControlPlane
+var shared = &controlplane.Shared{With: controlplane.Options{CertManager: true}}
 
-func TestMain(m *testing.M) {
-	if flag.Parse(); testing.Short() {
-		return
-	}
-	var err error
-	if shared, err = controlplane.Start(context.Background(), controlplane.Options{CertManager: true}); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	defer shared.Stop()
-	m.Run()
-}
+func TestMain(m *testing.M) { controlplane.Main(m, 2, shared) }
 
 // fixture is the shared control plane, which it leaves without a trace of podfitter.
 type fixture struct{ controlplane.Scene }
@@ -58,7 +46,7 @@ func on(t *testing.T, cluster *controlplane.ControlPlane) fixture {
 }
 
 func newFixture(t *testing.T) fixture {
-	f := on(t, shared)
+	f := on(t, shared.Need(t))
 	require.NoError(t, f.CreateNamespace(t.Context(), system))
 	t.Cleanup(func() {
 		ctx := context.WithoutCancel(t.Context())

@@ -212,9 +212,6 @@ func TestUpstreamSamples(t *testing.T) {
 
 func TestFiveHundredDeploymentsAtOnce(t *testing.T) {
 	const count = 500
-	if testing.Short() {
-		t.Skip("needs a control plane")
-	}
 	// Not parallel: it takes all of a small machine.
 	s := newScene(t, installation{ControlPlane: controlplane.New(t, controlplane.Options{})})
 	s.start("--rollouts=report") // so that recovery cannot hide a miss

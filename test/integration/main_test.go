@@ -2,15 +2,8 @@
 package integration
 
 import (
-	"context"
-	"flag"
-	"fmt"
-	"os"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/podfitter/podfitter/test/controlplane"
 )
@@ -32,40 +25,19 @@ type installation struct {
 }
 
 // shared serves the tests that leave podfitter running.
-var shared struct {
-	installation
-	once sync.Once
-	err  error
+var shared = &controlplane.Shared{
+	With:    controlplane.Options{Kubelet: true, CRDs: []string{ownerCRDs}},
+	Running: &controlplane.ManagerOptions{Args: append([]string{"--max-concurrent-rollouts=100"}, quickArgs...)},
 }
 
-func TestMain(m *testing.M) {
-	// The tests mostly wait, so more of them fit than there are cores.
-	_ = flag.Set("test.parallel", "6")
-	code := m.Run()
-	if shared.manager != nil && code != 0 {
-		fmt.Println(shared.manager.Logs())
-	}
-	if shared.ControlPlane != nil {
-		shared.Stop()
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { controlplane.Main(m, 6, shared) }
 
 // inSharedCluster gives a parallel test a namespace of its own.
 func inSharedCluster(t *testing.T) *scene {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("needs a control plane")
-	}
 	t.Parallel()
-	shared.once.Do(func() {
-		ctx := context.WithoutCancel(t.Context())
-		if shared.ControlPlane, shared.err = controlplane.Start(ctx, controlplane.Options{Kubelet: true, CRDs: []string{ownerCRDs}}); shared.err == nil {
-			shared.manager, shared.err = shared.StartManager(ctx, controlplane.ManagerOptions{Args: append([]string{"--max-concurrent-rollouts=100"}, quickArgs...)})
-		}
-	})
-	require.NoError(t, shared.err)
-	return newScene(t, shared.installation)
+	shared.Need(t)
+	return newScene(t, installation{shared.ControlPlane, shared.Manager})
 }
 
 // inOwnCluster is for tests that stop podfitter or set its flags. It is not started yet.

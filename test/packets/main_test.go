@@ -6,8 +6,6 @@ package packets
 
 import (
 	"context"
-	"flag"
-	"fmt"
 	"os"
 	"sync"
 	"testing"
@@ -27,36 +25,11 @@ const (
 )
 
 var (
-	cluster  *controlplane.ControlPlane
-	resolver *controlplane.Manager
-
-	startOnce = sync.OnceValue(start)
+	cluster       = &controlplane.Shared{Running: &controlplane.ManagerOptions{Args: []string{"--features=policy-endpoints"}, Values: []string{feature}}}
+	createAccount = sync.OnceValue(func() error { return cluster.Client.Create(context.Background(), enforcerAccount()) })
 )
 
-func TestMain(m *testing.M) {
-	// The tests mostly wait, so more of them fit than there are cores.
-	_ = flag.Set("test.parallel", "8")
-	code := m.Run()
-	if resolver != nil && code != 0 {
-		fmt.Println(resolver.Logs())
-	}
-	if cluster != nil {
-		cluster.Stop()
-	}
-	os.Exit(code)
-}
-
-func start() (err error) {
-	ctx := context.Background()
-	if cluster, err = controlplane.Start(ctx, controlplane.Options{}); err != nil {
-		return err
-	}
-	resolver, err = cluster.StartManager(ctx, controlplane.ManagerOptions{Args: []string{"--features=policy-endpoints"}, Values: []string{feature}})
-	if err != nil {
-		return err
-	}
-	return cluster.Client.Create(ctx, enforcerAccount())
-}
+func TestMain(m *testing.M) { controlplane.Main(m, 8, cluster) }
 
 func enforcerAccount() *corev1.ServiceAccount {
 	return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: install.EnforcerName}}
@@ -67,5 +40,6 @@ func needCluster(tb testing.TB) {
 	if os.Geteuid() != 0 {
 		tb.Skip("creating network namespaces needs root")
 	}
-	require.NoError(tb, startOnce())
+	cluster.Need(tb)
+	require.NoError(tb, createAccount())
 }

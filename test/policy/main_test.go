@@ -3,10 +3,7 @@
 package policy
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"sync"
 	"testing"
 	"time"
 
@@ -30,44 +27,19 @@ const (
 )
 
 var (
-	cluster *controlplane.ControlPlane
-	manager *controlplane.Manager
-
-	startOnce = sync.OnceValue(start)
 	usualArgs = []string{"--features=policy-endpoints"}
+	cluster   = &controlplane.Shared{Running: &controlplane.ManagerOptions{Args: usualArgs, Values: []string{feature}}}
 	podsMade  int
 )
 
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if manager != nil && code != 0 {
-		fmt.Println(manager.Logs())
-	}
-	if cluster != nil {
-		cluster.Stop()
-	}
-	os.Exit(code)
-}
-
-func start() (err error) {
-	ctx := context.Background()
-	if cluster, err = controlplane.Start(ctx, controlplane.Options{}); err != nil {
-		return err
-	}
-	manager, err = cluster.StartManager(ctx, controlplane.ManagerOptions{Args: usualArgs, Values: []string{feature}})
-	return err
-}
+func TestMain(m *testing.M) { controlplane.Main(m, 2, cluster) }
 
 // scene is a namespace. The tests restart the manager and count its calls, so they take turns.
 type scene struct{ controlplane.Scene }
 
 func newScene(tb testing.TB) *scene {
 	tb.Helper()
-	if testing.Short() {
-		tb.Skip("needs a control plane")
-	}
-	require.NoError(tb, startOnce())
-	return &scene{cluster.NewScene(tb)}
+	return &scene{cluster.Need(tb).NewScene(tb)}
 }
 
 func (s *scene) newPod(labels string) *corev1.Pod {

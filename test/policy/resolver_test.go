@@ -53,7 +53,7 @@ func followPolicy(t *testing.T, s *scene) {
 	s.awaitAdmitted(second)
 
 	settled := time.Now()
-	require.NoError(t, manager.Restart(ctx))
+	require.NoError(t, cluster.Manager.Restart(ctx))
 	time.Sleep(quiet)
 	assert.Empty(t, s.CallsSince(settled).Writes(), "a restart writes nothing")
 
@@ -94,7 +94,7 @@ func TestABurstOfPodsSharesWrites(t *testing.T) {
 
 func TestSlicesThatOthersWrote(t *testing.T) {
 	s := newScene(t)
-	require.NoError(t, manager.Stop())
+	require.NoError(t, cluster.Manager.Stop())
 	friend, policy := s.pod("app=friend"), netpol.Policy(s.NS, "web", webFromFriend)
 	s.Create(policy)
 	for name, parent := range map[string]struct{ name, owner string }{
@@ -107,7 +107,7 @@ func TestSlicesThatOthersWrote(t *testing.T) {
 			s.NS, name, parent.owner, parent.name), &slice)
 		s.Create(&slice)
 	}
-	require.NoError(t, manager.Start(t.Context()))
+	require.NoError(t, cluster.Manager.Start(t.Context()))
 	s.Eventually(func(t *assert.CollectT) {
 		admitted := map[string][]endpoints.Peer{}
 		for _, slice := range s.slices(t) {
@@ -147,11 +147,11 @@ func TestAPolicyThatCannotBeWrittenSaysSoAndStopsNoOther(t *testing.T) {
 
 func (s *scene) restartWith(args ...string) {
 	s.T.Cleanup(func() {
-		manager.Options.Args = usualArgs
-		require.NoError(s.T, manager.Restart(context.Background()))
+		cluster.Manager.Options.Args = usualArgs
+		require.NoError(s.T, cluster.Manager.Restart(context.Background()))
 	})
-	manager.Options.Args = slices.Concat(usualArgs, args)
-	require.NoError(s.T, manager.Restart(s.T.Context()))
+	cluster.Manager.Options.Args = slices.Concat(usualArgs, args)
+	require.NoError(s.T, cluster.Manager.Restart(s.T.Context()))
 }
 
 func TestOnlyListedNamespacesHavePoliciesOrPeers(t *testing.T) {

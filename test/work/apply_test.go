@@ -238,7 +238,7 @@ func TestSecretValuesStayInTheSecret(t *testing.T) {
 
 func TestSettledWorksCostNoWritesEvenAcrossARestart(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, upstream, own)
+	s := private(t, upstream.ControlPlane, own.ControlPlane)
 	s.start()
 	s.create(configMap("compared", "k: theirs"))
 	service := `{apiVersion: v1, kind: Service, metadata: {name: %s, namespace: NS}, spec: {ports: [{port: 80}]}}`

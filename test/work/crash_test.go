@@ -106,7 +106,7 @@ func TestRandomEditsAndCrashesEndWithExactlyTheWantedObjects(t *testing.T) {
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			s := private(t, upstream, own)
+			s := private(t, upstream.ControlPlane, own.ControlPlane)
 			var f fuse
 			interpose(t, s.hubKubeconfig, f.around)
 			interpose(t, s.manager.Kubeconfig, f.around)

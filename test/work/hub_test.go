@@ -33,7 +33,7 @@ func (s *scene) vanish(name string) {
 
 func TestVanishedWorkIsFlaggedAndNoLongerApplied(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, upstream, own)
+	s := private(t, upstream.ControlPlane, own.ControlPlane)
 	s.manager.Options.Args = append(s.manager.Options.Args, "--prune-grace=1h")
 	s.start()
 	for _, name := range []string{"watched", "missed"} {
@@ -65,7 +65,7 @@ func TestVanishedWorkIsFlaggedAndNoLongerApplied(t *testing.T) {
 
 func TestUnreachableHubDeletesNothing(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, upstream, own)
+	s := private(t, upstream.ControlPlane, own.ControlPlane)
 	// With stalled, watches stay open and silent, and all else is a bare 404, as behind a confused proxy.
 	var stalled atomic.Bool
 	proxy := interpose(t, s.hubKubeconfig, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
@@ -119,7 +119,7 @@ func (m mutable) Unwrap() http.ResponseWriter { return m.ResponseWriter }
 
 func TestHubCredentialsRotateWithoutARestart(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, own, upstream)
+	s := private(t, own.ControlPlane, upstream.ControlPlane)
 	s.start()
 	s.put("w", byDefault, configMap("a", "k: before"))
 	s.awaitApplied("w")
@@ -141,7 +141,7 @@ func TestHubCredentialsRotateWithoutARestart(t *testing.T) {
 
 func TestMemberJoinsSendsHeartbeatsAndLeaves(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, upstream, own)
+	s := private(t, upstream.ControlPlane, own.ControlPlane)
 	order := &cluster.InternalMemberCluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.hubNamespace, Name: s.memberName},
 		Spec:       cluster.Spec{State: cluster.Join, HeartbeatPeriodSeconds: 1},
@@ -188,7 +188,7 @@ func TestMemberJoinsSendsHeartbeatsAndLeaves(t *testing.T) {
 
 func TestLeaveThatOvertakesAPruneDeletesNothing(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, upstream, own)
+	s := private(t, upstream.ControlPlane, own.ControlPlane)
 	order := &cluster.InternalMemberCluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.hubNamespace, Name: s.memberName},
 		Spec:       cluster.Spec{State: cluster.Join, HeartbeatPeriodSeconds: 60},
@@ -219,7 +219,7 @@ func TestLeaveThatOvertakesAPruneDeletesNothing(t *testing.T) {
 
 func TestSecondReplicaWaitsAndThenFinishesWhatTheFirstBegan(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, own, upstream)
+	s := private(t, own.ControlPlane, upstream.ControlPlane)
 	s.manager.Options.Args = append(s.manager.Options.Args, "--leader-elect", "--system-namespace="+s.NS)
 	options := s.manager.Options
 	s.manager.Options.Args = slices.Concat(options.Args, []string{"--prune-grace=1h"})
@@ -247,7 +247,7 @@ func TestSecondReplicaWaitsAndThenFinishesWhatTheFirstBegan(t *testing.T) {
 func TestApplierAloneAndCombinedOnItsOwnHubThenUninstalled(t *testing.T) {
 	needControlPlanes(t)
 	// Uninstalling acts on the whole cluster, and no other test has webhooks or a Lease there.
-	s := private(t, own, own)
+	s := private(t, own.ControlPlane, own.ControlPlane)
 	s.manager.Options.Args = []string{"--features=work", "--member-name=" + s.memberName, "--leader-elect"}
 	s.start()
 	s.put("w", byDefault, configMap("a", "k: alone"))

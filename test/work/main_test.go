@@ -3,7 +3,6 @@ package work
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +18,8 @@ import (
 // Each control plane is the other's hub. One has podfitter's CRDs, and no InternalMemberCluster.
 // The other has that kind and, if UPSTREAM_DATA is set, KubeFleet's CRDs.
 var (
-	own, upstream *controlplane.ControlPlane
+	own      = &controlplane.Shared{With: controlplane.Options{Kubelet: true}}
+	upstream = &controlplane.Shared{With: controlplane.Options{Kubelet: true}}
 	// toUpstream and toOwn are named after their member. Tests that leave the applier running share them.
 	toUpstream, toOwn *link
 )
@@ -32,42 +32,25 @@ var startShared = sync.OnceValue(func() error {
 			return fmt.Errorf("UPSTREAM_DATA has no KubeFleet CRDs in %s/crds", dir)
 		}
 	}
+	upstream.With.CRDs = crds
 	var starting errgroup.Group
-	starting.Go(func() (err error) {
-		own, err = controlplane.Start(ctx, controlplane.Options{Kubelet: true})
-		return err
-	})
-	starting.Go(func() (err error) {
-		upstream, err = controlplane.Start(ctx, controlplane.Options{Kubelet: true, CRDs: crds})
-		return err
-	})
+	starting.Go(own.Start)
+	starting.Go(upstream.Start)
 	err := starting.Wait()
 	if err == nil {
-		toUpstream, err = startLink(ctx, own, upstream)
+		toUpstream, err = startLink(ctx, own.ControlPlane, upstream.ControlPlane)
 	}
 	if err == nil {
-		toOwn, err = startLink(ctx, upstream, own)
+		toOwn, err = startLink(ctx, upstream.ControlPlane, own.ControlPlane)
 	}
 	return err
 })
 
-func TestMain(m *testing.M) {
-	// These tests mostly wait, so more of them than there are cores can run at once.
-	_ = flag.Set("test.parallel", "10")
-	code := m.Run()
-	for _, cluster := range []*controlplane.ControlPlane{own, upstream} {
-		if cluster != nil {
-			cluster.Stop()
-		}
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { controlplane.Main(m, 10, own, upstream) }
 
 func needControlPlanes(t *testing.T) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("needs control planes")
-	}
+	controlplane.SkipIfShort(t)
 	t.Parallel()
 	require.NoError(t, startShared())
 }

@@ -111,7 +111,7 @@ func TestPodfitterAndKubeFleetsAgentFollowEachOther(t *testing.T) {
 		t.Skip("needs KUBEFLEET_MEMBER_AGENT")
 	}
 	needControlPlanes(t)
-	s := private(t, upstream, own)
+	s := private(t, upstream.ControlPlane, own.ControlPlane)
 	s.join()
 	stop := s.runMemberAgent(t, agent)
 	held := placement.ApplyStrategy{WhenToApply: placement.ApplyIfNotDrifted, WhenToTakeOver: placement.TakeOverNever}

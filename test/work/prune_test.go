@@ -135,7 +135,7 @@ func TestNamespaceAndCRDStayWhileTheyHoldWantedObjects(t *testing.T) {
 
 func TestNamespaceAndCRDOutlastTheGraceOfWhatTheyHold(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, own, upstream)
+	s := private(t, own.ControlPlane, upstream.ControlPlane)
 	s.manager.Options.Args = append(s.manager.Options.Args, "--prune-grace=15s")
 	s.start()
 	instance := widget("NS-x", "")
@@ -200,7 +200,7 @@ func TestQuickEditsLeakNothing(t *testing.T) {
 
 func TestObjectMovesBetweenWorksWithinTheGrace(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, own, upstream)
+	s := private(t, own.ControlPlane, upstream.ControlPlane)
 	s.manager.Options.Args = append(s.manager.Options.Args, "--prune-grace=1h")
 	s.start()
 	never := placement.ApplyStrategy{WhenToTakeOver: placement.TakeOverNever}
@@ -225,7 +225,7 @@ func TestObjectMovesBetweenWorksWithinTheGrace(t *testing.T) {
 
 func TestMovingManyObjectsReadsTheirFormerWorkOnce(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, own, upstream)
+	s := private(t, own.ControlPlane, upstream.ControlPlane)
 	var reads atomic.Int32
 	interpose(t, s.hubKubeconfig, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		if r.Method == http.MethodGet && path.Base(r.URL.Path) == s.workKey("first").Name {
@@ -278,7 +278,7 @@ func TestBlockedDeletionHoldsTheWorkAndNamesTheBlocker(t *testing.T) {
 
 func TestWhatTheClusterOrTheApplierRestsOnIsReleased(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, upstream, upstream)
+	s := private(t, upstream.ControlPlane, upstream.ControlPlane)
 	s.start()
 	manifests := []string{
 		`{apiVersion: v1, kind: Namespace, metadata: {name: kube-public}}`,

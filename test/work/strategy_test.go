@@ -186,7 +186,7 @@ func TestOversizedStatusIsTrimmed(t *testing.T) {
 
 func TestNamespacesFlagConfinesTheApplier(t *testing.T) {
 	needControlPlanes(t)
-	s := private(t, own, upstream)
+	s := private(t, own.ControlPlane, upstream.ControlPlane)
 	s.manager.Options.Args = append(s.manager.Options.Args, "--namespaces="+s.NS)
 	s.start()
 	s.put("w", byDefault, configMap("a", "k: v"), namespaceManifest, `{apiVersion: v1, kind: ConfigMap, metadata: {name: NS, namespace: default}}`)
