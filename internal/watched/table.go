@@ -58,10 +58,21 @@ func (t *Table[T, K]) Get(namespace, name string) *T {
 func (t *Table[T, K]) Find(found []*T, namespace string, key K) []*T {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
+	return t.find(found, namespace, key)
+}
+
+func (t *Table[T, K]) find(found []*T, namespace string, key K) []*T {
 	if s := t.namespaces[namespace]; s != nil {
 		return append(found, s.index[key]...)
 	}
 	return found
+}
+
+// AtOnce lets no row change during the search, which must use the table only through the Find that it is given.
+func (t *Table[T, K]) AtOnce(search func(find func(found []*T, namespace string, key K) []*T)) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	search(t.find)
 }
 
 // List returns a namespace's rows in no order.

@@ -108,7 +108,7 @@ func (e *enforcer) run(ctx context.Context) {
 func (e *enforcer) sync(checkHost bool) {
 	last := e.state.Load()
 	node := e.nodes.Get("", e.NodeName)
-	if node == nil || len(node.addresses) == 0 {
+	if node == nil || len(node.primary) == 0 {
 		e.report(last.plan, fmt.Errorf("the Node %s does not exist or has no address, so the rules stay as they were", e.NodeName))
 		return
 	}

@@ -13,7 +13,6 @@ import (
 
 // Node is what the enforcer needs of its Node.
 type Node struct {
-	addresses []netip.Addr
 	// primary has the first address of each family, internal ones first.
 	primary   []netip.Addr
 	podRanges []netip.Prefix
@@ -30,7 +29,6 @@ func ReadNode(object client.Object) *Node {
 			if written.Type != kind || !address.IsValid() {
 				continue
 			}
-			node.addresses = append(node.addresses, address)
 			if !slices.ContainsFunc(node.primary, func(other netip.Addr) bool { return other.Is4() == address.Is4() }) {
 				node.primary = append(node.primary, address)
 			}

@@ -50,13 +50,13 @@ func (p *Planner) Plan(node *Node) *Plan {
 		plan.Rules.Held = node.podRanges
 	}
 	pods := p.localPods()
-	selecting := p.selectingParents(node, pods)
+	selecting, siblings := p.findSlices(pods)
 	inUse := map[parent]*policy{}
 	for _, pod := range pods {
 		var policies []*policy
 		for _, from := range selecting[pod] {
 			if inUse[from] == nil {
-				inUse[from] = p.policyOf(from)
+				inUse[from] = p.policyOf(from, siblings[from])
 				plan.ignored = append(plan.ignored, inUse[from].ignored...)
 			}
 			policies = append(policies, inUse[from])
@@ -119,41 +119,34 @@ func (p *Planner) localPods() []*podnet.Pod {
 	})
 }
 
-// selectingParents believes a target only if a pod of that name has that address: a slice has no UIDs,
+// findSlices believes a target only if a pod of that name has that address: a slice has no UIDs,
 // and may be out of date. One address brings in the whole pod, since EKS lists only the first.
-func (p *Planner) selectingParents(node *Node, pods []*podnet.Pod) map[*podnet.Pod][]parent {
-	owners := map[netip.Addr]*podnet.Pod{}
-	for _, pod := range pods {
-		for _, address := range pod.Addresses {
-			owners[address] = pod
+func (p *Planner) findSlices(pods []*podnet.Pod) (selecting map[*podnet.Pod][]parent, siblings map[parent][]*Slice) {
+	selecting, siblings = map[*podnet.Pod][]parent{}, map[parent][]*Slice{}
+	// A pod that moves between two searches could be left with a parent that has no slices.
+	p.Slices.AtOnce(func(find func([]*Slice, string, sliceKey) []*Slice) {
+		for _, pod := range pods {
+			for _, address := range pod.Addresses {
+				for _, slice := range find(nil, pod.Namespace, sliceKey{target: target{pod.Name, address}}) {
+					selecting[pod] = append(selecting[pod], slice.parent)
+					if siblings[slice.parent] == nil {
+						siblings[slice.parent] = find(nil, pod.Namespace, sliceKey{parent: slice.parent})
+					}
+				}
+			}
 		}
-	}
-	var nearby []*Slice
-	for _, namespace := range p.Pods.Namespaces() {
-		for _, address := range node.addresses {
-			nearby = p.Slices.Find(nearby, namespace, sliceKey{host: address})
-		}
-	}
-	// The order decides that of a pod's rules, which should not change for nothing.
-	slices.SortFunc(nearby, func(a, b *Slice) int {
-		return cmp.Or(cmp.Compare(a.parent.name, b.parent.name), cmp.Compare(a.parent.kind, b.parent.kind), cmp.Compare(a.parent.group, b.parent.group))
 	})
-	selecting := map[*podnet.Pod][]parent{}
-	for _, slice := range nearby {
-		for _, t := range slice.targets {
-			if !slices.Contains(node.addresses, t.host) {
-				continue
-			}
-			if pod := owners[t.address]; pod != nil && pod.Name == t.name && pod.Namespace == slice.parent.namespace && !slices.Contains(selecting[pod], slice.parent) {
-				selecting[pod] = append(selecting[pod], slice.parent)
-			}
-		}
+	for pod, parents := range selecting {
+		// The order decides that of a pod's rules, which should not change for nothing.
+		slices.SortFunc(parents, func(a, b parent) int {
+			return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.kind, b.kind), cmp.Compare(a.group, b.group))
+		})
+		selecting[pod] = slices.Compact(parents)
 	}
-	return selecting
+	return selecting, siblings
 }
 
-func (p *Planner) policyOf(from parent) *policy {
-	siblings := p.Slices.Find(nil, from.namespace, sliceKey{parent: from})
+func (p *Planner) policyOf(from parent, siblings []*Slice) *policy {
 	if known := p.policies[from]; known != nil && slices.Equal(known.slices, siblings) {
 		return known
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
+	"github.com/podfitter/podfitter/internal/firewall"
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/podnet"
 	"github.com/podfitter/podfitter/test/netpol"
@@ -97,11 +98,13 @@ func TestSlices(t *testing.T) {
 			[]string{targetsWeb + `, podIsolation: [Egress]`, `egress: [{cidr: 1.1.1.1}] | labels: {podfitter.dev/group: g}`},
 			`ingress: open; egress: isolated; p allows nothing`,
 		},
-		"the node's address is compared parsed": {
+		"the pod's address is compared parsed": {
 			[]string{`podIsolation: [Egress], podSelectorEndpoints: [{namespace: x, name: web, podIP: "FD00:0::1", hostIP: "fd01:0:0::1"}]`},
 			`ingress: open; egress: isolated; p allows nothing`,
 		},
-		"a target on another node":            {[]string{`podIsolation: [Egress], ` + strings.Replace(targetsWeb, hostIP, "192.168.0.2", 1)}, open},
+		"a target under the node's former address": {
+			[]string{`podIsolation: [Egress], ` + strings.Replace(targetsWeb, hostIP, "192.168.0.2", 1)}, `ingress: open; egress: isolated; p allows nothing`,
+		},
 		"the address's last owner":            {[]string{`podIsolation: [Egress], ` + strings.Replace(targetsWeb, "web", "web-0", 1)}, open},
 		"the last pod of that name":           {[]string{`podIsolation: [Egress], ` + strings.Replace(targetsWeb, "10.0.0.1", "10.0.0.2", 1)}, open},
 		"a pod of that name in another place": {[]string{`podIsolation: [Egress], ` + strings.Replace(targetsWeb, "namespace: x", "namespace: z", 1)}, open},
@@ -116,6 +119,27 @@ func TestSlices(t *testing.T) {
 			assert.Equal(t, test.want, summary(t, plan))
 			assert.Len(t, plan.Rules.Pods[0].Addresses, 2)
 		})
+	}
+}
+
+func TestAPodThatMovesBetweenGroupsIsNeverOpen(t *testing.T) {
+	p := NewPlanner(Options{Mode: Standard})
+	p.setPod(netpol.Pod("x", "web", "", hostIP, "10.0.0.1"))
+	groups := []string{"a", "b"}
+	var rows []*Slice
+	for _, group := range groups {
+		p.setSlice("x", group, targetsWeb+`, podIsolation: [Ingress] | labels: {podfitter.dev/group: `+group+`}`)
+		rows = append(rows, p.Slices.Get("x", group))
+	}
+	go func() {
+		for i := 0; t.Context().Err() == nil; i = 1 - i {
+			p.Slices.Set("x", groups[i], rows[i])
+			p.Slices.Set("x", groups[1-i], nil)
+		}
+	}()
+	node := testNode()
+	for range 20_000 {
+		require.True(t, p.Plan(node).Rules.Pods[0].Sides[firewall.Ingress].Isolated)
 	}
 }
 

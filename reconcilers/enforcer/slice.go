@@ -34,9 +34,10 @@ type Slice struct {
 	sides     [len(firewall.Directions)]entries
 }
 
+// target leaves out the host's address, which lags behind a change of the Node's.
 type target struct {
-	name          string
-	address, host netip.Addr
+	name    string
+	address netip.Addr
 }
 
 type entries struct {
@@ -62,7 +63,7 @@ func ReadSlice(object client.Object) *Slice {
 	for _, t := range spec.PodSelectorEndpoints {
 		// Whoever may write slices in one namespace has no say over the pods of another.
 		if t.Namespace == source.Namespace {
-			slice.targets = append(slice.targets, target{t.Name, podnet.ParseAddr(t.PodIP), podnet.ParseAddr(t.HostIP)})
+			slice.targets = append(slice.targets, target{t.Name, podnet.ParseAddr(t.PodIP)})
 		}
 	}
 	if slices.Contains(spec.PodIsolation, networkingv1.PolicyTypeIngress) {
@@ -130,18 +131,16 @@ func readPort(port endpoints.Port) (firewall.Ports, error) {
 	return firewall.Ports{Protocol: protocol, First: uint16(first), Last: uint16(last)}, nil
 }
 
-// sliceKey finds slices by their parent, or by a node that they have targets on.
+// sliceKey finds slices by their parent, or by a target.
 type sliceKey struct {
 	parent parent
-	host   netip.Addr
+	target target
 }
 
 func (s *Slice) keys() []sliceKey {
-	keys := []sliceKey{{parent: s.parent}}
+	keys := append(make([]sliceKey, 0, 1+len(s.targets)), sliceKey{parent: s.parent})
 	for _, t := range s.targets {
-		if key := (sliceKey{host: t.host}); !slices.Contains(keys, key) {
-			keys = append(keys, key)
-		}
+		keys = append(keys, sliceKey{target: t})
 	}
 	return keys
 }
