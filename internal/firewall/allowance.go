@@ -34,6 +34,12 @@ type Grant struct {
 // Range is the addresses from First to Last, of one family.
 type Range struct{ First, Last netip.Addr }
 
+func (r Range) single() bool { return r.First == r.Last }
+
+func (r Range) contains(address netip.Addr) bool {
+	return !address.Less(r.First) && !r.Last.Less(address)
+}
+
 // Ports is the ports from First to Last of an IP protocol. The zero value is all of every protocol.
 type Ports struct {
 	Protocol    uint8
@@ -45,20 +51,29 @@ func AllPorts(protocol uint8) Ports { return Ports{Protocol: protocol, Last: mat
 
 // exact reports whether a hash lookup can match the grant.
 func (g Grant) exact() bool {
-	return g.Addresses.First == g.Addresses.Last && g.Ports.First == g.Ports.Last
+	return g.Addresses.single() && g.Ports.First == g.Ports.Last
 }
 
-// Union returns the same traffic as sorted grants. Of those that are not exact, no two
-// of a protocol overlap, which the kernel would refuse.
+// Union returns the same traffic as sorted grants. No two that share a set overlap, which the kernel
+// would refuse. Single addresses have sets of their own, so that a block's ports do not cut up those of every pod.
 func Union(grants []Grant) ([]Grant, error) {
+	type rivals struct {
+		protocol uint8
+		// host is zero for blocks.
+		host netip.Addr
+	}
 	var union []Grant
-	ranged := map[uint8][]Grant{}
+	ranged := map[rivals][]Grant{}
 	for _, grant := range grants {
 		if grant.exact() {
 			union = append(union, grant)
-		} else {
-			ranged[grant.Ports.Protocol] = append(ranged[grant.Ports.Protocol], grant)
+			continue
 		}
+		key := rivals{protocol: grant.Ports.Protocol}
+		if grant.Addresses.single() {
+			key.host = grant.Addresses.First
+		}
+		ranged[key] = append(ranged[key], grant)
 	}
 	for _, overlapping := range ranged {
 		pieces, err := disjoint(overlapping, MaxGrants-len(union))
@@ -152,7 +167,7 @@ func rangeOf(prefix netip.Prefix) Range {
 }
 
 func (r Range) String() string {
-	if r.First == r.Last {
+	if r.single() {
 		return r.First.String()
 	}
 	for bits := range r.First.BitLen() {

@@ -10,10 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func (r Range) contains(address netip.Addr) bool {
-	return !address.Less(r.First) && !r.Last.Less(address)
-}
-
 func TestSubtract(t *testing.T) {
 	for name, test := range map[string]struct {
 		prefix      string
@@ -57,11 +53,27 @@ func TestUnionCoversTheSameWithoutOverlaps(t *testing.T) {
 				return g.Addresses.contains(address(n/size)) && g.Ports.First <= uint16(n%size) && uint16(n%size) <= g.Ports.Last
 			}
 			ranges := slices.DeleteFunc(slices.Clone(union), func(g Grant) bool { return g.exact() || !covers(g) })
-			if len(ranges) > 1 || slices.ContainsFunc(grants, covers) != slices.ContainsFunc(union, covers) {
+			overlap := len(ranges) > 2 || len(ranges) == 2 && ranges[0].Addresses.single() == ranges[1].Addresses.single()
+			if overlap || slices.ContainsFunc(grants, covers) != slices.ContainsFunc(union, covers) {
 				t.Fatalf("%v became %v, which is wrong at %s port %d", grants, union, address(n/size), n%size)
 			}
 		}
 	}
+}
+
+func TestPodsDoNotMultiplyByThePortsOfBlocks(t *testing.T) {
+	const pods, ports = 10_000, 30
+	var grants []Grant
+	for n := range pods {
+		address := netip.AddrFrom4([4]byte{10, 0, byte(n >> 8), byte(n)})
+		grants = append(grants, Grant{Range{address, address}, AllPorts(6)})
+	}
+	for n := range uint16(ports) {
+		grants = append(grants, Grant{rangeOf(netip.MustParsePrefix("0.0.0.0/0")), Ports{6, 100 + 2*n, 100 + 2*n}})
+	}
+	union, err := Union(grants)
+	require.NoError(t, err)
+	assert.Len(t, union, pods+ports)
 }
 
 func TestUnionRefusesRangesThatMultiply(t *testing.T) {

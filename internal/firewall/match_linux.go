@@ -122,20 +122,23 @@ type shape struct {
 	// ranged keys always hold a protocol: concatenated intervals need two fields, and unlike
 	// plain intervals they are added and deleted one element at a time.
 	ranged, withPort bool
+	hosts            bool
 }
 
 func shapeOf(grant Grant) shape {
-	return shape{familyOf(grant.Addresses.First), !grant.exact(), grant.Ports.Protocol != 0}
+	return shape{familyOf(grant.Addresses.First), !grant.exact(), grant.Ports.Protocol != 0, grant.Addresses.single()}
 }
 
 func (s shape) withProtocol() bool { return s.ranged || s.withPort }
 
 func (s shape) suffix() string {
-	name := "hosts"
-	if s.ranged {
-		name = "ranges"
+	name := "ranges"
+	if s.hosts {
+		name = "hosts"
 	}
-	if s.withPort {
+	if s.hosts && s.ranged {
+		name += "-spans"
+	} else if s.withPort {
 		name += "-ports"
 	}
 	return "-" + name + s.family.suffix
