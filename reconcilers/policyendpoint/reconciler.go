@@ -106,8 +106,7 @@ func (r *reconciler) plan(ctx context.Context, key types.NamespacedName, p *poli
 		return writes, nil
 	}
 	// The garbage collector would delete these too, but late, and in an order that interrupts traffic.
-	// Slices without an owner were written by hand.
-	stored = slices.DeleteFunc(stored, func(slice *endpoints.PolicyEndpoint) bool { return metav1.GetControllerOfNoCopy(slice) == nil })
+	stored = slices.DeleteFunc(stored, writtenByHand)
 	if len(stored) == 0 {
 		return nil, nil
 	}
@@ -117,6 +116,11 @@ func (r *reconciler) plan(ctx context.Context, key types.NamespacedName, p *poli
 		return nil, err
 	}
 	return planWrites(stored, "", nil, sliceCapacity), nil
+}
+
+// writtenByHand goes by the label too, since deleting a policy with --cascade=orphan takes the owner off its slices.
+func writtenByHand(slice *endpoints.PolicyEndpoint) bool {
+	return metav1.GetControllerOfNoCopy(slice) == nil && slice.Labels[endpoints.GroupLabel] == ""
 }
 
 func (r *reconciler) storedSlices(ctx context.Context, key types.NamespacedName, live bool) ([]*endpoints.PolicyEndpoint, error) {

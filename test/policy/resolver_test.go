@@ -97,14 +97,15 @@ func TestSlicesThatOthersWrote(t *testing.T) {
 	require.NoError(t, cluster.Manager.Stop())
 	friend, policy := s.pod("app=friend"), netpol.Policy(s.NS, "web", webFromFriend)
 	s.Create(policy)
-	for name, parent := range map[string]struct{ name, owner string }{
-		"by-eks":     {"web", fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, name: web, uid: %q, controller: true}`, policy.UID)},
-		"other-kind": {"web", `{apiVersion: networking.k8s.aws/v1alpha1, kind: ApplicationNetworkPolicy, name: web, uid: a, controller: true}`},
-		"by-hand":    {"none", ""},
+	for name, parent := range map[string]struct{ name, owner, labels string }{
+		"by-eks":     {"web", fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, name: web, uid: %q, controller: true}`, policy.UID), ""},
+		"other-kind": {"web", `{apiVersion: networking.k8s.aws/v1alpha1, kind: ApplicationNetworkPolicy, name: web, uid: a, controller: true}`, ""},
+		"by-hand":    {"none", "", ""},
+		"orphaned":   {"gone", "", endpoints.GroupLabel + ": g"},
 	} {
 		var slice endpoints.PolicyEndpoint
-		netpol.MustDecode(fmt.Sprintf(`metadata: {namespace: %[1]s, name: %s, ownerReferences: [%s]}, spec: {policyRef: {namespace: %[1]s, name: %[4]s}, ingress: [{cidr: 1.1.1.1}]}`,
-			s.NS, name, parent.owner, parent.name), &slice)
+		netpol.MustDecode(fmt.Sprintf(`metadata: {namespace: %[1]s, name: %s, ownerReferences: [%s], labels: {%[5]s}}, spec: {policyRef: {namespace: %[1]s, name: %[4]s}, ingress: [{cidr: 1.1.1.1}]}`,
+			s.NS, name, parent.owner, parent.name, parent.labels), &slice)
 		s.Create(&slice)
 	}
 	require.NoError(t, cluster.Manager.Start(t.Context()))
