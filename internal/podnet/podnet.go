@@ -26,7 +26,8 @@ type Pod struct {
 	HostNetwork     bool
 	Ports           []NamedPort
 
-	created     int64
+	// since is when the pod got its addresses.
+	since       int64
 	terminating bool
 }
 
@@ -46,7 +47,7 @@ func ReadPod(object client.Object) *Pod {
 	row := &Pod{
 		Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Labels: pod.Labels,
 		HostIP: pod.Status.HostIP, HostNetwork: pod.Spec.HostNetwork,
-		created: pod.CreationTimestamp.Unix(), terminating: pod.DeletionTimestamp != nil,
+		since: sandboxTime(pod), terminating: pod.DeletionTimestamp != nil,
 	}
 	for _, ip := range pod.Status.PodIPs {
 		if address := ParseAddr(ip.IP); address.IsValid() {
@@ -65,6 +66,20 @@ func ReadPod(object client.Object) *Pod {
 		}
 	}
 	return row
+}
+
+// sandboxTime is zero for a pod that has lost its sandbox. A pod can get a new one at any age, as after a reboot.
+func sandboxTime(pod *corev1.Pod) int64 {
+	for _, condition := range pod.Status.Conditions {
+		switch {
+		case condition.Type != corev1.PodReadyToStartContainers:
+		case condition.Status == corev1.ConditionTrue:
+			return condition.LastTransitionTime.Unix()
+		default:
+			return 0
+		}
+	}
+	return pod.CreationTimestamp.Unix()
 }
 
 func (p *Pod) addPorts(container *corev1.Container) {
@@ -91,7 +106,7 @@ func Owner(claimants []*Pod) *Pod {
 	return slices.MaxFunc(claimants, func(a, b *Pod) int {
 		switch {
 		case a.terminating == b.terminating:
-			return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.UID, b.UID))
+			return cmp.Or(cmp.Compare(a.since, b.since), cmp.Compare(a.UID, b.UID))
 		case a.terminating:
 			return -1
 		default:

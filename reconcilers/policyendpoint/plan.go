@@ -87,8 +87,8 @@ func draftGroup(group string, stored []*endpoints.PolicyEndpoint, wanted *endpoi
 		heldTargets = append(heldTargets, slice.Spec.PodSelectorEndpoints)
 		heldIngress, heldEgress = append(heldIngress, slice.Spec.Ingress), append(heldEgress, slice.Spec.Egress)
 	}
-	targets := deal(heldTargets, wanted.PodSelectorEndpoints, targetKey, capacity)
-	ingress, egress := deal(heldIngress, wanted.Ingress, peerKey, capacity), deal(heldEgress, wanted.Egress, peerKey, capacity)
+	targets := deal(heldTargets, wanted.PodSelectorEndpoints, targetKey, targetWeight, capacity)
+	ingress, egress := deal(heldIngress, wanted.Ingress, peerKey, peerWeight, capacity), deal(heldEgress, wanted.Egress, peerKey, peerWeight, capacity)
 
 	drafts := make([]*draft, max(1, len(targets), len(ingress), len(egress)))
 	for i := range drafts {

@@ -1,6 +1,7 @@
 package policyendpoint
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"testing"
@@ -41,6 +42,50 @@ func TestAnAddressStandsForThePodThatTookItOver(t *testing.T) {
 	m.setPod(netpol.Pod("y", "new", "", hostIPs[0], "10.0.0.1"))
 	m.settle()
 	assert.Empty(t, m.ingressCIDRs("x"))
+}
+
+func TestAnOlderPodCanTakeOverAnAddress(t *testing.T) {
+	sandbox := func(status corev1.ConditionStatus, since int64) []corev1.PodCondition {
+		return []corev1.PodCondition{{Type: corev1.PodReadyToStartContainers, Status: status, LastTransitionTime: metav1.Unix(since, 0)}}
+	}
+	for name, stale := range map[string][]corev1.PodCondition{
+		"from one whose sandbox is older": sandbox(corev1.ConditionTrue, 200),
+		"from one whose sandbox is gone":  sandbox(corev1.ConditionFalse, 400),
+		"from one that does not tell":     nil,
+	} {
+		m := newModel(sliceCapacity)
+		m.setPolicy(netpol.Policy("x", "web", fromClients))
+		younger, older := netpol.Pod("x", "younger", "app=client", hostIPs[0], "10.0.0.1"), netpol.Pod("y", "older", "", hostIPs[0], "10.0.0.1")
+		younger.CreationTimestamp, younger.Status.Conditions = metav1.Unix(200, 0), stale
+		older.CreationTimestamp, older.Status.Conditions = metav1.Unix(100, 0), sandbox(corev1.ConditionTrue, 300)
+		m.setPod(younger)
+		m.settle()
+		require.Equal(t, []string{"10.0.0.1"}, m.ingressCIDRs("x"), name)
+		m.setPod(older)
+		m.settle()
+		assert.Empty(t, m.ingressCIDRs("x"), name)
+	}
+}
+
+func TestSlicesStaySmallWithManyPorts(t *testing.T) {
+	var ports string
+	for n := range 500 {
+		ports += fmt.Sprintf("{port: %d, endPort: %d},", 10_000+10*n, 10_005+10*n)
+	}
+	m := newModel(sliceCapacity)
+	m.setPolicy(netpol.Policy("x", "web", fmt.Sprintf(`policyTypes: [Ingress, Egress],
+		ingress: [{from: [{podSelector: {}}], ports: [%s]}], egress: [{to: [{podSelector: {}}], ports: [%[1]s]}]`, ports)))
+	for n := range sliceCapacity {
+		m.setPod(numberedPod("x", "", n))
+	}
+	m.settle()
+	assert.Len(t, m.ingressCIDRs("x"), sliceCapacity)
+	for _, slice := range m.slices.List("x") {
+		text, err := json.Marshal(slice)
+		require.NoError(t, err)
+		// While it changes, a slice holds the old entries and the new. etcd takes 1.5 MiB.
+		assert.Less(t, 2*len(text), 1<<20)
+	}
 }
 
 func TestOnePodChangesOneSlice(t *testing.T) {

@@ -9,8 +9,12 @@ import (
 	endpoints "github.com/podfitter/podfitter/api/networking/v1alpha1"
 )
 
-// sliceCapacity bounds each of a slice's three lists, and so what one pod's change sends to every node.
-const sliceCapacity = 200
+const (
+	// sliceCapacity bounds each of a slice's three lists, and so what one pod's change sends to every node.
+	sliceCapacity = 200
+	// An entry counts once more for so many ports and exceptions, so that a full slice can still be stored.
+	detailsPerEntry = 20
+)
 
 // share is one slice's part of one list.
 type share[T any] struct {
@@ -35,18 +39,19 @@ func (s share[T]) endsEmpty() bool { return len(s.kept)+len(s.fresh) == 0 }
 
 // deal leaves each wanted entry in the list that holds it, and puts the rest where there is room.
 // It returns a share for each list, and more if they are full.
-func deal[T any](lists [][]T, wanted []T, key func(T) string, capacity int) []share[T] {
+func deal[T any](lists [][]T, wanted []T, key func(T) string, weight func(T) int, capacity int) []share[T] {
 	homeless := make(map[string]T, len(wanted))
 	for _, entry := range wanted {
 		homeless[key(entry)] = entry
 	}
-	shares := make([]share[T], len(lists))
+	shares, loads := make([]share[T], len(lists)), make([]int, len(lists))
 	for i, list := range lists {
 		s := share[T]{key: key, kept: make([]T, 0, len(list))}
 		for _, entry := range list {
 			id := key(entry)
 			if _, ok := homeless[id]; ok {
 				s.kept = append(s.kept, entry)
+				loads[i] += weight(entry)
 				delete(homeless, id)
 			} else {
 				s.stale = append(s.stale, entry)
@@ -56,15 +61,22 @@ func deal[T any](lists [][]T, wanted []T, key func(T) string, capacity int) []sh
 	}
 	i := 0
 	for _, id := range slices.Sorted(maps.Keys(homeless)) {
-		for i < len(shares) && len(shares[i].kept)+len(shares[i].fresh) >= capacity {
+		for i < len(shares) && loads[i] >= capacity {
 			i++
 		}
 		if i == len(shares) {
-			shares = append(shares, share[T]{key: key})
+			shares, loads = append(shares, share[T]{key: key}), append(loads, 0)
 		}
 		shares[i].fresh = append(shares[i].fresh, homeless[id])
+		loads[i] += weight(homeless[id])
 	}
 	return shares
+}
+
+func targetWeight(endpoints.Target) int { return 1 }
+
+func peerWeight(peer endpoints.Peer) int {
+	return 1 + (len(peer.Ports)+len(peer.Except))/detailsPerEntry
 }
 
 func targetKey(target endpoints.Target) string {
