@@ -57,12 +57,18 @@ func mapName(direction Direction, f *family) string { return "pods-" + direction
 func layOut(rules *Ruleset, previous *layout) *layout {
 	l := newLayout()
 	l.chains[openChain] = &chain{rules: []rule{accept}}
+	var anonymous []rule
+	for _, bridge := range rules.Bridges {
+		for _, match := range linkLocalUnicast() {
+			anonymous = append(anonymous, join(fromInterface(bridge), match, drop))
+		}
+	}
 	// An accept ends only its own base chain, so a packet between two local pods passes both.
-	l.addBaseChain("egress", nftables.ChainHookForward, *nftables.ChainPriorityFilter-2, Egress, rules, nil)
+	l.addBaseChain("egress", nftables.ChainHookForward, *nftables.ChainPriorityFilter-2, Egress, rules, anonymous)
 	l.addBaseChain("ingress", nftables.ChainHookForward, *nftables.ChainPriorityFilter-1, Ingress, rules, nil)
-	toNode := []rule{fromLoopback()}
+	toNode := []rule{join(fromInterface(loopbackIndex), accept)}
 	for _, address := range rules.Node {
-		toNode = append(toNode, inRange(destination, Range{address, address}))
+		toNode = append(toNode, join(inRange(destination, Range{address, address}), accept))
 	}
 	l.addBaseChain("egress-to-node", nftables.ChainHookInput, *nftables.ChainPriorityFilter-2, Egress, rules, toNode)
 
@@ -80,12 +86,13 @@ func layOut(rules *Ruleset, previous *layout) *layout {
 	return l
 }
 
-func (l *layout) addBaseChain(name string, hook *nftables.ChainHook, priority nftables.ChainPriority, direction Direction, rules *Ruleset, exempt []rule) {
+func (l *layout) addBaseChain(name string, hook *nftables.ChainHook, priority nftables.ChainPriority, direction Direction, rules *Ruleset, beforePods []rule) {
 	base := &chain{hook: hook, priority: priority}
 	// The first rules also keep connections tracked while there is no policy, so that their replies pass once there is.
-	for _, match := range slices.Concat(established(), []rule{neighbourDiscovery()}, exempt) {
+	for _, match := range append(established(), neighbourDiscovery()) {
 		base.rules = append(base.rules, join(match, accept))
 	}
+	base.rules = append(base.rules, beforePods...)
 	for _, f := range families {
 		l.sets[mapName(direction, f)] = &set{shape: shape{family: f}, verdicts: true, elements: sets.New[element]()}
 		base.rules = append(base.rules, f.byVerdictMap(direction.podEnd(), mapName(direction, f)))

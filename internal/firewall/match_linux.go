@@ -60,10 +60,10 @@ func verdict(kind expr.VerdictKind, chain string) rule {
 	return rule{&expr.Verdict{Kind: kind, Chain: chain}}
 }
 
-var accept = verdict(expr.VerdictAccept, "")
+var accept, drop = verdict(expr.VerdictAccept, ""), verdict(expr.VerdictDrop, "")
 
 func countAndDrop(counter string) rule {
-	return append(rule{&expr.Objref{Type: unix.NFT_OBJECT_COUNTER, Name: counter}}, verdict(expr.VerdictDrop, "")...)
+	return append(rule{&expr.Objref{Type: unix.NFT_OBJECT_COUNTER, Name: counter}}, drop...)
 }
 
 // only passes over packets of the other family.
@@ -111,9 +111,17 @@ func neighbourDiscovery() rule {
 		between([]byte{routerSolicitation}, []byte{redirect}))
 }
 
-func fromLoopback() rule {
-	const loopbackIndex = 1
-	return rule{&expr.Meta{Key: expr.MetaKeyIIF, Register: register}, equals(binary.NativeEndian.AppendUint32(nil, loopbackIndex)...)}
+const loopbackIndex = 1
+
+func fromInterface(index uint32) rule {
+	return rule{&expr.Meta{Key: expr.MetaKeyIIF, Register: register}, equals(binary.NativeEndian.AppendUint32(nil, index)...)}
+}
+
+// linkLocalUnicast spares multicast, which carries the reports that neighbour discovery depends on.
+func linkLocalUnicast() []rule {
+	linkLocal := rangeOf(netip.MustParsePrefix("fe80::/10"))
+	unicast := Subtract(netip.MustParsePrefix("::/0"), []netip.Prefix{netip.MustParsePrefix("ff00::/8")})[0]
+	return []rule{inRange(destination, linkLocal), join(inRange(source, linkLocal), inRange(destination, unicast))}
 }
 
 // shape is the layout of a set's keys.

@@ -30,6 +30,8 @@ type Ruleset struct {
 	Node []netip.Addr
 	// Held are ranges in which an address that none of Pods has is denied everything.
 	Held []netip.Prefix
+	// Bridges are the indexes of those that pods are on. No link-local traffic crosses them: its addresses tell of no pod.
+	Bridges []uint32
 	// Pods share no address.
 	Pods []Pod
 }

@@ -26,8 +26,8 @@ func (*Table) Drops() (Drops, error) { return nil, errUnsupported }
 // Remove fails.
 func (*Table) Remove() error { return errUnsupported }
 
-// CheckHost fails.
-func CheckHost(*Ruleset) error { return errUnsupported }
+// InspectHost fails.
+func InspectHost([]Pod) ([]uint32, error) { return nil, errUnsupported }
 
 // ForgetConnections fails.
-func ForgetConnections(sets.Set[netip.Addr]) error { return errUnsupported }
+func ForgetConnections(sets.Set[netip.Addr], *Ruleset) error { return errUnsupported }

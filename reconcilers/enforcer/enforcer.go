@@ -58,7 +58,8 @@ type enforcer struct {
 	table   firewall.Table
 	applied bool
 	purger  *purger
-	// hostProblem is the outcome of the latest check of the host.
+	// These two are the outcome of the latest check of the host.
+	bridges     []uint32
 	hostProblem error
 	state       atomic.Pointer[state]
 }
@@ -119,15 +120,16 @@ func (e *enforcer) sync(checkHost bool) {
 		return
 	}
 	plan := e.planner.Plan(node)
+	if checkHost {
+		e.bridges, e.hostProblem = firewall.InspectHost(plan.Rules.Pods)
+	}
+	plan.Rules.Bridges = e.bridges
 	if err := e.apply(plan); err != nil {
 		e.report(last.plan, err)
 		return
 	}
 	if !slices.Equal(plan.ignored, last.plan.ignored) {
 		e.reportIgnored(sets.List(sets.New(plan.ignored...).Delete(last.plan.ignored...)))
-	}
-	if checkHost {
-		e.hostProblem = firewall.CheckHost(&plan.Rules)
 	}
 	var unheld error
 	if e.Mode == Strict && len(node.podRanges) == 0 {
@@ -158,7 +160,7 @@ func (e *enforcer) apply(plan *Plan) error {
 		repairs.Inc()
 	}
 	e.applied = true
-	e.purger.add(vacated)
+	e.purger.follow(&plan.Rules, vacated)
 	return nil
 }
 

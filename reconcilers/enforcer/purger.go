@@ -3,6 +3,7 @@ package enforcer
 import (
 	"context"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,14 +13,29 @@ import (
 	"github.com/podfitter/podfitter/internal/firewall"
 )
 
+// sliceLag is how long slices may take to reflect an address's new owner.
+const sliceLag = time.Second
+
 // purger forgets the connections of addresses whose pods have gone, so that the next owner inherits none.
 // That reads every tracked connection, which a new pod's rules should not wait for.
 type purger struct {
 	added signal
 
 	mu      sync.Mutex
+	rules   *firewall.Ruleset
 	pending []netip.Addr
 	err     error
+}
+
+// follow takes note of the rules in force. An address that has a new owner is looked at twice, since at first they may be its last owner's.
+func (p *purger) follow(rules *firewall.Ruleset, vacated []netip.Addr) {
+	p.mu.Lock()
+	p.rules = rules
+	p.mu.Unlock()
+	p.add(vacated)
+	if taken := slices.DeleteFunc(vacated, func(address netip.Addr) bool { return rules.PodAt(address) == nil }); len(taken) > 0 {
+		time.AfterFunc(sliceLag, func() { p.add(taken) })
+	}
 }
 
 func (p *purger) add(addresses []netip.Addr) {
@@ -46,11 +62,11 @@ func (p *purger) run(ctx context.Context, log logr.Logger) {
 		case <-p.added:
 		}
 		p.mu.Lock()
-		addresses := sets.New(p.pending...)
+		addresses, rules := sets.New(p.pending...), p.rules
 		p.pending = nil
 		p.mu.Unlock()
 
-		err := firewall.ForgetConnections(addresses)
+		err := firewall.ForgetConnections(addresses, rules)
 		log.V(1).Info("Forgot connections", "addresses", addresses.UnsortedList(), "error", err)
 		p.mu.Lock()
 		p.err = err

@@ -140,16 +140,7 @@ func (r *trial) enforced() (outcomes []outcome) {
 }
 
 func judge(side firewall.Side, peer netip.Addr, flow netpol.Flow) outcome {
-	for _, allowance := range side.Allowed {
-		for _, grant := range allowance.Grants {
-			ports := grant.Ports
-			if !peer.Less(grant.Addresses.First) && !grant.Addresses.Last.Less(peer) &&
-				(ports == firewall.Ports{} || ports.Protocol == ipProtocols[flow.Protocol] && int32(ports.First) <= flow.Port && flow.Port <= int32(ports.Last)) {
-				return outcome{allowed: true, isolated: true}
-			}
-		}
-	}
-	return outcome{allowed: !side.Isolated, isolated: side.Isolated}
+	return outcome{allowed: side.Admits(peer, ipProtocols[flow.Protocol], uint16(flow.Port)), isolated: side.Isolated}
 }
 
 func (r *trial) fail(t *testing.T, problem string, i int) {

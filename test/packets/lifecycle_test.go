@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -144,27 +145,38 @@ func TestAReusedAddressInheritsNoAccess(t *testing.T) {
 	}
 }
 
+func TestTheNextOwnerOfAnAddressKeepsOnlyItsAllowedConnections(t *testing.T) {
+	s := inParallel(t, routed)
+	web, vault, friend := s.pod("web"), s.pod("vault"), s.pod("friend")
+	s.policy("web", app("web")+`, ingress: [{from: [{podSelector: {}}]}]`)
+	s.policy("vault", app("vault")+`, ingress: [{from: [{`+app("friend")+`}]}]`)
+	s.policy("clients", `podSelector: {matchExpressions: [{key: app, operator: In, values: [friend, heir]}]}`)
+	expect(t, allowed(friend, web, 80), allowed(friend, vault, 80), denied(s.outside, vault, 80), denied(web, friend, 80))
+
+	s.enforcer.kill()
+	s.unplug(friend)
+	s.delete(friend.pod)
+	heir := s.report(s.plug("heir", friend.addresses), "app=heir")
+	toWeb, atWeb := heir.connectTo(t, web, freshPort())
+	toVault, atVault := heir.connectTo(t, vault, freshPort())
+	s.enforcer.start()
+	controlplane.Eventually(t, func(t *assert.CollectT) { assert.Equal(t, 2, strings.Count(s.enforcer.logs(), "Forgot connections")) })
+	// The servers speak first: the client's packet would have a forgotten connection tracked anew.
+	assert.NoError(t, pass(atWeb, toWeb, answerWait))
+	assert.True(t, os.IsTimeout(pass(atVault, toVault, dropWait)))
+}
+
 // The node cannot know that a remote address has a new owner, and still tracks the last one's connections.
 func TestARemoteAddressCannotReopenAConnectionOfItsLastOwner(t *testing.T) {
 	s := inParallel(t, routed)
 	web, friend := s.pod("web"), s.remotePod("friend")
 	s.policy("web", webFromFriend)
 	expect(t, allowed(friend, web, 80), denied(s.outside, web, 80))
-	const unserved = 82
-	var listener *net.TCPListener
-	require.NoError(t, web.netns.do(func() (err error) {
-		listener, err = net.ListenTCP(tcp, &net.TCPAddr{Port: unserved})
-		return err
-	}))
-	defer listener.Close()
-	to, port := netip.AddrPortFrom(web.addresses[0], unserved), freshPort()
-	near, err := friend.dial(tcp, port, to, answerWait)
-	require.NoError(t, err)
-	far, err := listener.AcceptTCP()
-	require.NoError(t, err)
+	to, port := netip.AddrPortFrom(web.addresses[0], unservedPort), freshPort()
+	near, far := friend.connectTo(t, web, port)
 
 	// A socket in repair mode closes without a packet, as if its pod had been cut off.
-	for _, conn := range []*net.TCPConn{near.(*net.TCPConn), far} {
+	for _, conn := range []*net.TCPConn{near, far} {
 		raw, err := conn.SyscallConn()
 		require.NoError(t, err)
 		require.NoError(t, raw.Control(func(fd uintptr) { assert.NoError(t, unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_REPAIR, 1)) }))
@@ -172,7 +184,7 @@ func TestARemoteAddressCannotReopenAConnectionOfItsLastOwner(t *testing.T) {
 	}
 	s.delete(friend.pod)
 	expect(t, denied(friend, web, 80))
-	_, err = friend.dial(tcp, port, to, answerWait)
+	_, err := friend.dial(tcp, port, to, answerWait)
 	assert.True(t, os.IsTimeout(err), "got %v", err)
 }
 

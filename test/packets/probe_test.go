@@ -31,6 +31,9 @@ const (
 // servedPorts echo over TCP and UDP on every host.
 var servedPorts = []uint16{53, 80, 81}
 
+// unservedPort is for tests that listen themselves.
+const unservedPort = 82
+
 // pair has an IPv4 and an IPv6 address.
 type pair [2]netip.Addr
 
@@ -109,14 +112,40 @@ func (h *host) dial(protocol string, sourcePort uint16, to netip.AddrPort, wait 
 	return conn, err
 }
 
-func echo(conn net.Conn, wait time.Duration) error {
-	if _, err := conn.Write([]byte{'?'}); err != nil {
+// connectTo returns both ends of a TCP connection over IPv4.
+func (h *host) connectTo(tb testing.TB, server *host, sourcePort uint16) (near, far *net.TCPConn) {
+	tb.Helper()
+	listener := server.listen(tb)
+	dialled, err := h.dial(tcp, sourcePort, netip.AddrPortFrom(server.addresses[0], unservedPort), answerWait)
+	require.NoError(tb, err)
+	far, err = listener.AcceptTCP()
+	require.NoError(tb, err)
+	tb.Cleanup(func() { dialled.Close(); far.Close() })
+	return dialled.(*net.TCPConn), far
+}
+
+// listen takes connections to unservedPort on all of the host's addresses.
+func (h *host) listen(tb testing.TB) (listener *net.TCPListener) {
+	tb.Helper()
+	require.NoError(tb, h.netns.do(func() (err error) {
+		listener, err = net.ListenTCP(tcp, &net.TCPAddr{Port: unservedPort})
+		return err
+	}))
+	tb.Cleanup(func() { listener.Close() })
+	return listener
+}
+
+func echo(conn net.Conn, wait time.Duration) error { return pass(conn, conn, wait) }
+
+// pass writes a byte to one connection, and waits for one on the other.
+func pass(from, to net.Conn, wait time.Duration) error {
+	if _, err := from.Write([]byte{'?'}); err != nil {
 		return err
 	}
-	if err := conn.SetReadDeadline(time.Now().Add(wait)); err != nil {
+	if err := to.SetReadDeadline(time.Now().Add(wait)); err != nil {
 		return err
 	}
-	_, err := conn.Read(make([]byte, 1))
+	_, err := to.Read(make([]byte, 1))
 	return err
 }
 

@@ -7,11 +7,13 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/vishvananda/netlink"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -48,6 +50,45 @@ func TestAnIsolatedPodAndItsNode(t *testing.T) {
 		expect(t, allowed(s.node, web, 80), allowed(s.gateway, web, 80), allowed(web, s.node, 80),
 			denied(web, s.gateway, 80), denied(web, s.outside, 80), denied(s.outside, web, 80), allowed(s.outside, s.node, 80))
 	})
+}
+
+func TestLinkLocalAddressesAreNoWayAround(t *testing.T) {
+	s := inParallel(t, bridged)
+	web, jailed, stranger := s.pod("web"), s.pod("jailed"), s.pod("stranger")
+	s.policy("web", webFromFriend)
+	s.policy("jailed", app("jailed")+`, policyTypes: [Egress]`)
+	linkLocal := func(h *host) netip.Addr { return netip.AddrFrom16([16]byte{0xfe, 0x80, 15: h.addresses[0].As4()[3]}) }
+	for _, h := range []*host{web, jailed, stranger} {
+		h.listen(t)
+		require.NoError(t, h.netns.do(func() error { return netlink.AddrAdd(link("eth0"), &netlink.Addr{IPNet: network(linkLocal(h), 64)}) }))
+	}
+	tryAll := func(allowed bool) (all []probe) {
+		for _, way := range []struct {
+			from       *host
+			source, to netip.Addr
+		}{
+			{stranger, stranger.addresses[1], linkLocal(web)}, {stranger, linkLocal(stranger), linkLocal(web)}, {jailed, linkLocal(jailed), stranger.addresses[1]},
+		} {
+			var zone string // Go remembers the names of interfaces across namespaces.
+			require.NoError(t, way.from.netns.do(func() error { zone = strconv.Itoa(link("eth0").Attrs().Index); return nil }))
+			from := &host{name: way.from.name, netns: way.from.netns, addresses: pair{1: way.source.WithZone(zone)}}
+			all = append(all, probe{from, netip.AddrPortFrom(way.to.WithZone(zone), unservedPort), tcp, allowed})
+		}
+		return all
+	}
+	expect(t, tryAll(false), allowed(stranger, jailed, 80), denied(stranger, web, 80))
+
+	s.enforcer.stop()
+	_, err := s.enforcer.run("cleanup")
+	require.NoError(t, err)
+	expect(t, tryAll(true))
+}
+
+func TestPortRangesOfAPodAndOfItsBlockOverlap(t *testing.T) {
+	s := inParallel(t, routed)
+	web, friend, stranger := s.pod("web"), s.pod("friend"), s.pod("stranger")
+	s.policy("web", app("web")+`, ingress: [{from: [{`+app("friend")+`}], ports: [{port: 80, endPort: 81}]}, {from: [`+s.blocks(localPods)+`], ports: [{port: 53, endPort: 80}]}]`)
+	expect(t, allowed(friend, web, 53, tcp), allowed(friend, web, 81, tcp), allowed(stranger, web, 80, tcp), denied(stranger, web, 81), denied(friend, web, 80, udp))
 }
 
 // Random policies replace one another, so the kernel's sets go through every kind of change.
