@@ -161,11 +161,20 @@ func (s situation) roll(due []stalePod, last record) decision {
 		return wait(end, rollout.BackingOff, "the workload has rolled often; the next rollout starts at "+end.UTC().Format(time.RFC3339))
 	}
 	d := standing(rollout.RollingOut, "the workload is replacing its pods")
-	d.action, d.pod, d.record = trigger, oldest.Pod, last.next(s.target, s.Trigger, tries, s.now)
+	d.action, d.pod, d.record = trigger, oldest.Pod, last.next(s.target, s.takenTriggers(), tries, s.now)
 	if earlier, undone := s.triggerBeforeChange(); undone {
 		d.record.Trigger = earlier
 	}
 	return d
+}
+
+// takenTriggers would replace nothing: the template's, and those of stale pods, to which a workload would go back.
+func (s situation) takenTriggers() []string {
+	taken := []string{s.Trigger}
+	for _, pod := range s.stale {
+		addOnce(&taken, pod.Annotation(workload.TriggerAnnotation))
+	}
+	return taken
 }
 
 // triggerBeforeChange is for config that was put back while its rollout was under way.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/rollout"
@@ -55,6 +57,16 @@ func (d decision) String() string {
 		return "pending " + string(d.verdict.Reason)
 	}
 	return string(d.verdict.Reason)
+}
+
+// The target leaves out the config of a proxy that the pods lack, so it can repeat although that config has changed.
+func TestARolloutNeverReturnsToStalePods(t *testing.T) {
+	s := settled()
+	s.rolled("C.1", time.Minute, 1)
+	old := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{workload.TriggerAnnotation: "B.1"}}}
+	s.stale[0].Member = workload.Member{Pod: workload.PodOf(old, false), Superseded: true}
+	s.Members[0] = s.stale[0].Member
+	assert.Equal(t, "trigger B.2", s.decide().String())
 }
 
 func TestDecide(t *testing.T) {

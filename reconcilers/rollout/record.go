@@ -98,11 +98,11 @@ func (r record) notBefore() time.Time {
 	return r.At.Add(min(firstBackoff<<min(r.Streak-freeStreak, 10), maxBackoff))
 }
 
-// next is the record of a rollout that starts now. Its trigger differs from the one in
-// the template, which can have the same target: after A to B to A, or a missed sidecar.
-func (r record) next(target, inTemplate string, tries int, now time.Time) record {
+// next is the record of a rollout that starts now. Its trigger differs from those that are
+// taken, which can have the same target: after A to B to A, or a missed sidecar.
+func (r record) next(target string, taken []string, tries int, now time.Time) record {
 	attempt := 1
-	for _, trigger := range [...]string{inTemplate, r.Trigger} {
+	for _, trigger := range append(taken, r.Trigger) {
 		if earlierTarget, earlierAttempt := splitTrigger(trigger); earlierTarget == target {
 			attempt = max(attempt, earlierAttempt+1)
 		}

@@ -10,7 +10,7 @@ import (
 // Anyone who may edit a workload can write its record. None may hold rollouts up for good, or lift the cap on attempts.
 func FuzzRecordRoundTripsAndStaysInBounds(f *testing.F) {
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	f.Add(record{}.next("abc", "", 0, now).String(), "abc.1")
+	f.Add(record{}.next("abc", nil, 0, now).String(), "abc.1")
 	f.Add(`{"v":1,"trigger":"abc.7","at":"2025-12-31T23:59:00+01:00","tries":2,"streak":5,"heldSince":"2025-12-31T00:00:00Z"}`, "")
 	f.Fuzz(func(t *testing.T, annotation, inTemplate string) {
 		r := parseRecord(annotation, now)
@@ -18,7 +18,7 @@ func FuzzRecordRoundTripsAndStaysInBounds(f *testing.F) {
 			require.Equal(t, r.String(), parseRecord(r.String(), now).String())
 			require.NotEmpty(t, r.String())
 		}
-		next := r.next("abc", inTemplate, r.triesAt("abc", now), now)
+		next := r.next("abc", []string{inTemplate}, r.triesAt("abc", now), now)
 		require.NotEqual(t, inTemplate, next.Trigger)
 		require.Equal(t, "abc", next.target())
 		require.Positive(t, next.Tries)
