@@ -19,9 +19,11 @@ type Cluster struct {
 	// readOnce is set in a snapshot.
 	readOnce func(read func(context.Context) error)
 
-	mu       sync.Mutex
-	waiting  []func(context.Context)
-	launch   func(func(context.Context))
+	mu      sync.Mutex
+	waiting []func(context.Context)
+	launch  func(func(context.Context))
+	// afterGap are told when a table has been read anew, its watch having missed events.
+	afterGap []func()
 	unfilled atomic.Int64
 	filled   chan struct{}
 }
@@ -51,6 +53,21 @@ func (c *Cluster) oneFilled() {
 		close(c.filled)
 		// Reading everything at once leaves garbage that an idle process would keep for minutes.
 		go debug.FreeOSMemory()
+	}
+}
+
+func (c *Cluster) onGap(listener func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.afterGap = append(c.afterGap, listener)
+}
+
+func (c *Cluster) reportGap() {
+	c.mu.Lock()
+	listeners := c.afterGap
+	c.mu.Unlock()
+	for _, listener := range listeners {
+		listener()
 	}
 }
 

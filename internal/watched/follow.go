@@ -71,7 +71,7 @@ func Follow[T any, K comparable](cluster *Cluster, table *Table[T, K], source So
 			continue
 		}
 		cluster.Go(func(ctx context.Context, ready func()) {
-			f.ready = ready
+			f.ready, f.afterGap = ready, cluster.reportGap
 			lister := rewatch.Promptly(&cache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch})
 			cache.NewReflectorWithOptions(lister, nil, f, cache.ReflectorOptions{
 				TypeDescription: fmt.Sprintf("%T", source.List),
@@ -84,11 +84,12 @@ func Follow[T any, K comparable](cluster *Cluster, table *Table[T, K], source So
 
 // feed is both ends of a reflector: it reduces objects to rows as they arrive, and stores the rows.
 type feed[T any, K comparable] struct {
-	client    client.WithWatch
-	table     *Table[T, K]
-	source    Source[T]
-	namespace string
-	ready     func()
+	client          client.WithWatch
+	table           *Table[T, K]
+	source          Source[T]
+	namespace       string
+	ready, afterGap func()
+	listed          bool
 }
 
 // parcel carries a row through the reflector, which needs an object's name and version.
@@ -180,6 +181,10 @@ func (f *feed[T, K]) Replace(items []any, _ string) error {
 		f.source.Listed(f.namespace)
 	}
 	f.ready()
+	if f.listed {
+		f.afterGap()
+	}
+	f.listed = true
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -56,3 +57,24 @@ func TestReadinessWithoutASource(t *testing.T) {
 		})
 	}
 }
+
+// An object that was created and deleted while the watch was down leaves no event.
+func TestEverythingIsLookedAtAgainAfterAGapInAWatch(t *testing.T) {
+	cluster := NewCluster(listing{&failing{err: errors.New("cut off")}}, nil)
+	Follow(cluster, NewTable[row, NoIndex](nil), Source[row]{List: &corev1.PodList{}})
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[string]())
+	defer time.AfterFunc(time.Minute, queue.ShutDown).Stop()
+	waker := &Waker[string]{Cluster: cluster, All: func() []string { return []string{"owner"} }}
+	require.NoError(t, waker.Start(t.Context(), queue))
+	go func() { _ = cluster.Start(t.Context()) }()
+	for range 2 {
+		key, _ := queue.Get()
+		require.Equal(t, "owner", key)
+		queue.Done(key)
+	}
+}
+
+// listing can list, and has nothing.
+type listing struct{ client.WithWatch }
+
+func (listing) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }

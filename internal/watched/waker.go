@@ -15,11 +15,14 @@ import (
 	"github.com/podfitter/podfitter/internal/tracing"
 )
 
+// gapDelay lets the watches that one outage ended share a pass.
+const gapDelay = time.Second
+
 // Waker is the source of a controller that reads tables. It does nothing until the
 // controller starts, which is only on the leader, and the tables are filled.
 type Waker[K comparable] struct {
 	Cluster *Cluster
-	// All lists what to reconcile at the start.
+	// All lists what to reconcile at the start, and after a gap in a watch.
 	All func() []K
 
 	queue atomic.Pointer[workqueue.TypedRateLimitingInterface[K]]
@@ -60,6 +63,8 @@ func (w *Waker[K]) Start(ctx context.Context, queue workqueue.TypedRateLimitingI
 	go func() {
 		if w.Cluster.WaitUntilFilled(ctx) == nil {
 			w.queue.Store(&queue)
+			// An object that a controller made, and that was deleted within the gap, leaves no event.
+			w.Cluster.onGap(func() { w.Wake(gapDelay, w.All) })
 			w.Wake(0, w.All)
 		}
 	}()
