@@ -28,6 +28,7 @@ type gauge struct {
 var gauges = []gauge{
 	{"live heap (MiB)", "go_gc_heap_live_bytes", 1 << 20, 4},
 	{"goroutines", "go_goroutines", 1, 25},
+	{"roots", "podfitter_certificate_roots", 1, 0},
 }
 
 // measureGrowth compares the lowest readings of the first and last third of a phase, since work in progress only adds.

@@ -65,7 +65,11 @@ func TestSoak(t *testing.T) {
 	began := time.Now()
 	r.inflict(allFaults, began.Add(*duration*2/3))
 	// Only a process that lives on can show a leak.
-	r.measureGrowth(func() { r.inflict(survivableFaults, time.Now().Add(*duration/3)) })
+	r.measureGrowth(func() {
+		r.inflict(survivableFaults, time.Now().Add(*duration/3))
+		// Roots pile up for as long as each rotation comes before the last has ended.
+		time.Sleep(windDown)
+	})
 	stop()
 	r.ledger.note("Churned for %s with seed %d and %d lanes", time.Since(began).Round(time.Second), *seed, *lanes)
 
