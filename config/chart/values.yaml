@@ -77,7 +77,7 @@ log:
 
 # More flags for `podfitter manager`.
 extraArgs: []
-# Variables for it, such as AWS_REGION or OTEL_EXPORTER_OTLP_ENDPOINT.
+# Variables for it and for the Work applier, such as AWS_REGION or OTEL_EXPORTER_OTLP_ENDPOINT.
 env: []
 # For its ServiceAccount, such as eks.amazonaws.com/role-arn.
 serviceAccountAnnotations: {}

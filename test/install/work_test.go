@@ -21,7 +21,8 @@ import (
 func TestChartGrantsTheApplierWhatItNeedsAndTheWebhookNoneOfIt(t *testing.T) {
 	f := newFixture(t)
 	assert.NotContains(t, f.helm("template", chart, "--no-hooks"), placement.GroupVersion.Group)
-	alone := f.helm("template", chart, "--no-hooks", "--set=features={work}")
+	alone := f.helm("template", chart, "--no-hooks", "--set=features={work},env[0].name=OTEL_TRACES_EXPORTER,env[0].value=otlp")
+	assert.Contains(t, alone, "OTEL_TRACES_EXPORTER")
 	for _, absent := range []string{"admissionregistration", "cert-manager", "kind: Service\n", "secrets"} {
 		assert.NotContains(t, alone, absent)
 	}

@@ -44,6 +44,10 @@ spec:
             - --log-format={{ .Values.log.format }}
             - --member-name={{ $work.memberName }}
             {{- include "podfitter.hubAccess" . | nindent 10 }}
+          {{- with .Values.env }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           ports:
             - name: metrics
               containerPort: 8443
