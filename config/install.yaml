@@ -13,7 +13,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -32,7 +32,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 # Source: podfitter/templates/rbac-system.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -42,7 +42,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
@@ -79,7 +79,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [pods]
@@ -129,7 +129,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -148,7 +148,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -168,7 +168,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # RBAC cannot limit create by name.
   - apiGroups: [""]
@@ -206,7 +206,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -225,7 +225,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: podfitter
@@ -248,7 +248,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   # The Service reaches a pod a moment after it is ready. This makes --wait and a rolling update wait for that.
@@ -267,7 +267,7 @@ spec:
         app.kubernetes.io/component: manager
         app.kubernetes.io/instance: podfitter
         app.kubernetes.io/name: podfitter
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: podfitter
       securityContext:
@@ -296,7 +296,7 @@ spec:
               app.kubernetes.io/component: manager
       containers:
         - name: manager
-          image: "podfitter:0.1.0"
+          image: "podfitter:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -348,7 +348,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 webhooks:
   - name: open.pods.podfitter.dev
     clientConfig:
@@ -386,7 +386,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 webhooks:
   - name: authproxyworkloads.podfitter.dev
     clientConfig:
@@ -437,7 +437,7 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   secretName: podfitter-issued-cert
   commonName: podfitter.podfitter-system.svc
@@ -460,6 +460,6 @@ metadata:
   labels:
     app.kubernetes.io/name: podfitter
     app.kubernetes.io/instance: "podfitter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selfSigned: {}
