@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/netip"
 	"os"
 	"slices"
@@ -51,7 +52,7 @@ func hasPods(bridge netlink.Link, pods []Pod) (bool, error) {
 func checkBridge(bridge netlink.Link) error {
 	for _, setting := range []string{"bridge-nf-call-iptables", "bridge-nf-call-ip6tables"} {
 		// Without the module there is no such file.
-		value, _ := os.ReadFile("/proc/sys/net/bridge/" + setting)
+		value, _ := fs.ReadFile(os.DirFS("/proc/sys/net/bridge"), setting)
 		if strings.TrimSpace(string(value)) != "1" {
 			return fmt.Errorf("traffic between pods on the bridge %s bypasses the rules: load the module br_netfilter and set net.bridge.%s to 1", bridge.Attrs().Name, setting)
 		}

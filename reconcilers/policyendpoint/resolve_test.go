@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,8 +18,8 @@ import (
 
 const fromClients = `podSelector: {matchLabels: {app: web}}, policyTypes: [Ingress], ingress: [{from: [{podSelector: {matchLabels: {app: client}}}]}]`
 
-func (m *model) ingressCIDRs(namespace string) (cidrs []string) {
-	for _, slice := range m.slices.List(namespace) {
+func (m *model) ingressCIDRs() (cidrs []string) {
+	for _, slice := range m.slices.List("x") {
 		for _, peer := range slice.Spec.Ingress {
 			cidrs = append(cidrs, peer.CIDR)
 		}
@@ -37,11 +38,11 @@ func TestAnAddressStandsForThePodThatTookItOver(t *testing.T) {
 	old.DeletionTimestamp = new(metav1.Now())
 	m.setPod(old)
 	m.settle()
-	require.Equal(t, []string{"10.0.0.1"}, m.ingressCIDRs("x"), "a terminating pod keeps its access")
+	require.Equal(t, []string{"10.0.0.1"}, m.ingressCIDRs(), "a terminating pod keeps its access")
 
 	m.setPod(netpol.Pod("y", "new", "", hostIPs[0], "10.0.0.1"))
 	m.settle()
-	assert.Empty(t, m.ingressCIDRs("x"))
+	assert.Empty(t, m.ingressCIDRs())
 }
 
 func TestAnOlderPodCanTakeOverAnAddress(t *testing.T) {
@@ -60,26 +61,26 @@ func TestAnOlderPodCanTakeOverAnAddress(t *testing.T) {
 		older.CreationTimestamp, older.Status.Conditions = metav1.Unix(100, 0), sandbox(corev1.ConditionTrue, 300)
 		m.setPod(younger)
 		m.settle()
-		require.Equal(t, []string{"10.0.0.1"}, m.ingressCIDRs("x"), name)
+		require.Equal(t, []string{"10.0.0.1"}, m.ingressCIDRs(), name)
 		m.setPod(older)
 		m.settle()
-		assert.Empty(t, m.ingressCIDRs("x"), name)
+		assert.Empty(t, m.ingressCIDRs(), name)
 	}
 }
 
 func TestSlicesStaySmallWithManyPorts(t *testing.T) {
-	var ports string
+	var ports strings.Builder
 	for n := range 500 {
-		ports += fmt.Sprintf("{port: %d, endPort: %d},", 10_000+10*n, 10_005+10*n)
+		fmt.Fprintf(&ports, "{port: %d, endPort: %d},", 10_000+10*n, 10_005+10*n)
 	}
 	m := newModel(sliceCapacity)
 	m.setPolicy(netpol.Policy("x", "web", fmt.Sprintf(`policyTypes: [Ingress, Egress],
-		ingress: [{from: [{podSelector: {}}], ports: [%s]}], egress: [{to: [{podSelector: {}}], ports: [%[1]s]}]`, ports)))
+		ingress: [{from: [{podSelector: {}}], ports: [%s]}], egress: [{to: [{podSelector: {}}], ports: [%[1]s]}]`, &ports)))
 	for n := range sliceCapacity {
 		m.setPod(numberedPod("x", "", n))
 	}
 	m.settle()
-	assert.Len(t, m.ingressCIDRs("x"), sliceCapacity)
+	assert.Len(t, m.ingressCIDRs(), sliceCapacity)
 	for _, slice := range m.slices.List("x") {
 		text, err := json.Marshal(slice)
 		require.NoError(t, err)
@@ -119,7 +120,7 @@ func TestDepartedPodsLeaveNoState(t *testing.T) {
 	}
 	m.settle()
 	assert.Len(t, m.slices.List("x"), 1, "a policy keeps one slice")
-	assert.Empty(t, m.ingressCIDRs("x"))
+	assert.Empty(t, m.ingressCIDRs())
 	assert.Empty(t, m.pods.Namespaces())
 	assert.Empty(t, m.claims.Namespaces())
 }
