@@ -23,6 +23,7 @@ import (
 	"github.com/podfitter/podfitter/internal/watched"
 	"github.com/podfitter/podfitter/reconcilers/registration"
 	"github.com/podfitter/podfitter/reconcilers/rollout"
+	"github.com/podfitter/podfitter/webhooks/server"
 )
 
 func newManagerCommand() *cobra.Command {
@@ -77,8 +78,8 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	}
 
 	keeper := serving.NewKeeper(o.certificate)
-	server := &drainingServer{Server: webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, TLSOpts: tlsOptions(keeper.GetCertificate)})}
-	mgr, err := newManager(config, o, server, tlsOptions(keeper.GetCertificate))
+	hooks := server.New(o.webhookAddress, tlsOptions(keeper.GetCertificate))
+	mgr, err := newManager(config, o, hooks, tlsOptions(keeper.GetCertificate))
 	if err != nil {
 		return err
 	}
@@ -95,10 +96,11 @@ func runManager(signalled context.Context, o *managerOptions) error {
 	}
 	// Which namespaces must be closed is known only once the cluster has been read.
 	filled := func() error { return cluster.Ready(nil) }
+	listening := func() error { return hooks.StartedChecker()(nil) }
 	err = errors.Join(
 		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("admission", readyOnce(keeper.Trusted, filled, guard.Registered, server.listening)),
-		mgr.AddReadyzCheck("shutdown", server.notDraining),
+		mgr.AddReadyzCheck("admission", readyOnce(keeper.Trusted, filled, guard.Registered, listening)),
+		mgr.AddReadyzCheck("shutdown", hooks.NotDraining),
 		o.feature.setUp(mgr, o.features, rollout.Options{Scope: o.scope, Cluster: cluster, Catalog: registering.Catalog, Guard: guard}),
 		o.work.setUp(mgr, o.features),
 		o.policy.setUp(mgr, o.features, o.scope),
@@ -111,7 +113,7 @@ func runManager(signalled context.Context, o *managerOptions) error {
 
 	context.AfterFunc(signalled, func() {
 		slog.Info("Shutting down", "delay", o.shutdownDelay.String())
-		server.drain()
+		hooks.Drain()
 		time.AfterFunc(o.shutdownDelay, stop)
 	})
 	slog.Info("Starting podfitter", "version", buildVersion(), "features", o.features.String(), "certSource", o.certificate.Source)
@@ -138,7 +140,7 @@ func runWithoutAdmission(ctx context.Context, config *rest.Config, o *managerOpt
 	return mgr.Start(ctx)
 }
 
-func newManager(config *rest.Config, o *managerOptions, server webhook.Server, metricsTLS []func(*tls.Config)) (manager.Manager, error) {
+func newManager(config *rest.Config, o *managerOptions, hooks webhook.Server, metricsTLS []func(*tls.Config)) (manager.Manager, error) {
 	scheme, err := newScheme()
 	if err != nil {
 		return nil, err
@@ -151,7 +153,7 @@ func newManager(config *rest.Config, o *managerOptions, server webhook.Server, m
 		Scheme:                 scheme,
 		Cache:                  registration.CacheOptions(),
 		Client:                 client.Options{FieldOwner: install.Name},
-		WebhookServer:          server,
+		WebhookServer:          hooks,
 		Metrics:                metricsserver.Options{BindAddress: o.metricsAddress, SecureServing: true, TLSOpts: metricsTLS},
 		HealthProbeBindAddress: o.probeAddress,
 		PprofBindAddress:       o.pprofAddress,

@@ -39,10 +39,6 @@ type managerOptions struct {
 	feature featureOptions
 	work    workOptions
 	policy  policyOptions
-
-	// complete derives these from webhookAddress.
-	webhookHost string
-	webhookPort int
 }
 
 func (o *managerOptions) addFlags(flags *pflag.FlagSet) {
@@ -97,10 +93,9 @@ func (o *managerOptions) complete(flags *pflag.FlagSet) error {
 		}
 	}
 
-	host, port, err := net.SplitHostPort(o.webhookAddress)
+	_, port, err := net.SplitHostPort(o.webhookAddress)
 	if err == nil {
-		o.webhookHost = host
-		o.webhookPort, err = parsePort(port)
+		err = checkPort(port)
 	}
 	if err != nil {
 		return fmt.Errorf("--webhook-bind-address %q: %w", o.webhookAddress, err)
@@ -143,8 +138,7 @@ func parseWebhookURL(raw string) (*url.URL, error) {
 		strings.Trim(address.Path, "/") != "" || address.RawQuery != "" || address.Fragment != "" {
 		return nil, errors.New("use the form https://HOST:PORT")
 	}
-	_, err = parsePort(cmp.Or(address.Port(), "443"))
-	return address, err
+	return address, checkPort(cmp.Or(address.Port(), "443"))
 }
 
 // bindAddressFor listens on the URL's port, and stays off the network if the URL does.
@@ -156,10 +150,9 @@ func bindAddressFor(address *url.URL) string {
 	return net.JoinHostPort(host, cmp.Or(address.Port(), "443"))
 }
 
-func parsePort(text string) (int, error) {
-	port, err := strconv.Atoi(text)
-	if err != nil || port < 1 || port > 65535 {
-		return 0, errors.New("the port must be from 1 to 65535")
+func checkPort(text string) error {
+	if port, err := strconv.Atoi(text); err != nil || port < 1 || port > 65535 {
+		return errors.New("the port must be from 1 to 65535")
 	}
-	return port, nil
+	return nil
 }

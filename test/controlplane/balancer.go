@@ -16,6 +16,7 @@ type Balancer struct {
 
 	mu        sync.Mutex
 	endpoints []string
+	replies   sync.RWMutex
 }
 
 // NewBalancer starts one without endpoints. It stops with the control plane.
@@ -55,6 +56,24 @@ func (b *Balancer) Endpoints() []string {
 	return b.endpoints
 }
 
+// HoldReplies keeps what replicas send on its way, as a slow network would, until release is called.
+func (b *Balancer) HoldReplies() (release func()) {
+	b.replies.Lock()
+	return sync.OnceFunc(b.replies.Unlock)
+}
+
+// gated is a writer that waits while its gate is locked.
+type gated struct {
+	io.Writer
+	gate *sync.RWMutex
+}
+
+func (g gated) Write(data []byte) (int, error) {
+	g.gate.RLock()
+	defer g.gate.RUnlock()
+	return g.Writer.Write(data)
+}
+
 func (b *Balancer) forward(ctx context.Context, front net.Conn, turn int) {
 	defer front.Close()
 	endpoints := b.Endpoints()
@@ -69,5 +88,5 @@ func (b *Balancer) forward(ctx context.Context, front net.Conn, turn int) {
 		_, _ = io.Copy(back, front)
 		_ = back.Close()
 	}()
-	_, _ = io.Copy(front, back)
+	_, _ = io.Copy(gated{front, &b.replies}, back)
 }
