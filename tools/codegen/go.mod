@@ -1,6 +1,6 @@
 module github.com/podfitter/podfitter/tools/codegen
 
-go 1.26.8
+go 1.27.4
 
 tool sigs.k8s.io/controller-tools/cmd/controller-gen
 

@@ -1,6 +1,6 @@
 module github.com/podfitter/podfitter/tools/cyclonus
 
-go 1.26.0
+go 1.27.4
 
 require (
 	github.com/mattfenwick/cyclonus v0.5.6

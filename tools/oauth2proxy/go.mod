@@ -1,6 +1,6 @@
 module github.com/podfitter/podfitter/tools/oauth2proxy
 
-go 1.26.0
+go 1.27.4
 
 tool github.com/oauth2-proxy/oauth2-proxy/v7
 

@@ -3,12 +3,12 @@ package toolcache
 const (
 	condaKubernetesVersion = "1.34.3"
 	helmVersion            = "4.2.0"
-	kindVersion            = "0.33.0"
-	linterVersion          = "2.12.2"
+	kindVersion            = "0.34.0"
+	linterVersion          = "2.16.0"
 
 	// Clients read the server's version, and an unstamped build reports v0.0.0.
 	// This is the version that tools/kubernetes/go.mod requires.
-	kubernetesVersionFlags = "-X k8s.io/component-base/version.gitVersion=v1.37.2" +
+	kubernetesVersionFlags = "-X k8s.io/component-base/version.gitVersion=v1.37.4" +
 		" -X k8s.io/component-base/version.gitMajor=1" +
 		" -X k8s.io/component-base/version.gitMinor=37"
 )
@@ -50,9 +50,9 @@ var (
 		Name:  "kind",
 		build: goInstall("sigs.k8s.io/kind@v" + kindVersion),
 	}
+	// Linter is always compiled, as it cannot read a newer Go than the one that built it.
 	Linter = Tool{
 		Name:  "golangci-lint",
-		conda: "golangci-lint=" + linterVersion,
 		build: goInstall("github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v" + linterVersion),
 	}
 )
