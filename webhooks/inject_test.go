@@ -174,7 +174,7 @@ func TestSocketDirectoryIsSharedByAllContainers(t *testing.T) {
 
 func TestAnEmptyDirOnTheSocketDirectoryIsReused(t *testing.T) {
 	pod := webPod()
-	pod.Spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}}}}
+	pod.Spec.Volumes = []corev1.Volume{{Name: "scratch", EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}}}
 	pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "scratch", MountPath: "/tmp/"}}
 	injected := newServer(podProxy("db", onSocket("/tmp/db"))).inject(t, pod)
 	assert.Equal(t, pod.Spec.Volumes, injected.Spec.Volumes)

@@ -37,7 +37,7 @@ func plainly(t *testing.T, pod *corev1.Pod, layout *sidecar.Layout) *corev1.Pod 
 	}
 	for _, dir := range layout.Dirs {
 		if !slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == dir.Volume }) {
-			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: dir.Volume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: dir.Volume, EmptyDir: &corev1.EmptyDirVolumeSource{}})
 		}
 	}
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {

@@ -54,7 +54,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 }
 
 func (w *world) restart(i int) {
-	w.members[i] = &member{replica: replica{hosts: hosts, delays: delays}, source: []Source{SelfSigned, CertManager}[w.random.IntN(2)]}
+	w.members[i] = &member{hosts: hosts, delays: delays, source: []Source{SelfSigned, CertManager}[w.random.IntN(2)]}
 }
 
 // reissue does what cert-manager's self-signed issuer does: it replaces leaf and root together.

@@ -59,7 +59,7 @@ func chooseCRDs(args, valid []string) ([]string, error) {
 
 func printCRDs(printer output.Printer, names []string) error {
 	var stream bytes.Buffer
-	list := metav1.List{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}}
+	list := metav1.List{APIVersion: "v1", Kind: "List"}
 	for _, name := range names {
 		text, err := config.CRD(name)
 		if stream.Write(text); err == nil && printer.Format == output.JSON {

@@ -156,7 +156,7 @@ func (f *clusterFlags) names(ctx context.Context, apiVersion, kind, namespace st
 	}
 	config.Timeout = completionTimeout
 	c, err := newClient(config)
-	list := metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind + "List"}}
+	list := metav1.PartialObjectMetadataList{APIVersion: apiVersion, Kind: kind + "List"}
 	if err == nil && c.List(ctx, &list, client.InNamespace(namespace)) == nil {
 		for _, item := range list.Items {
 			names = append(names, item.Name)

@@ -36,7 +36,7 @@ type nodeOptions struct {
 }
 
 func newNodeCommand() *cobra.Command {
-	o := nodeOptions{Options: enforcer.Options{Mode: enforcer.Standard}}
+	o := nodeOptions{Mode: enforcer.Standard}
 	cmd := &cobra.Command{
 		Use:   "node",
 		Short: "Enforce network policy on this node",

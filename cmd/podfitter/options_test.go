@@ -49,10 +49,10 @@ func TestDefaultsFollowTheWebhookURL(t *testing.T) {
 		shutdownDelay   time.Duration
 	}
 	for args, want := range map[string]derived{
-		"--system-namespace=ops":                                                          {"", ":9443", "podfitter.ops.svc", 5 * time.Second},
-		"--webhook-url=https://127.0.0.1:7000/":                                           {"https://127.0.0.1:7000", "127.0.0.1:7000", "127.0.0.1", 0},
-		"--webhook-url=https://[::1]:7000":                                                {"https://[::1]:7000", "[::1]:7000", "::1", 0},
-		"--webhook-url=https://dev.example:7000":                                          {"https://dev.example:7000", ":7000", "dev.example", 0},
+		"--system-namespace=ops":                 {"", ":9443", "podfitter.ops.svc", 5 * time.Second},
+		"--webhook-url=https://127.0.0.1:7000/":  {"https://127.0.0.1:7000", "127.0.0.1:7000", "127.0.0.1", 0},
+		"--webhook-url=https://[::1]:7000":       {"https://[::1]:7000", "[::1]:7000", "::1", 0},
+		"--webhook-url=https://dev.example:7000": {"https://dev.example:7000", ":7000", "dev.example", 0},
 		"--webhook-url=https://dev.example --webhook-bind-address=:1 --shutdown-delay=1s": {"https://dev.example", ":1", "dev.example", time.Second},
 	} {
 		var options managerOptions

@@ -61,7 +61,7 @@ func prepareCluster(ctx context.Context, config *rest.Config, o *managerOptions,
 		return nil
 	}
 
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: o.scope.SystemNamespace}}
+	namespace := &corev1.Namespace{Name: o.scope.SystemNamespace}
 	if err = c.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); apierrors.IsNotFound(err) {
 		err = client.IgnoreAlreadyExists(c.Create(ctx, namespace))
 	}
@@ -69,7 +69,7 @@ func prepareCluster(ctx context.Context, config *rest.Config, o *managerOptions,
 		return fmt.Errorf("creating namespace %s: %w", o.scope.SystemNamespace, err)
 	}
 	if len(registering.Kinds) == 0 {
-		leftover := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}}
+		leftover := &admissionv1.ValidatingWebhookConfiguration{Name: install.Name}
 		if err := c.Delete(ctx, leftover); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("removing the validators of features that are off: %w", err)
 		}

@@ -83,7 +83,7 @@ func (s *snapshot) judgeProxy(plan *sidecar.Plan) Judgement {
 		if condition == nil || condition.Status == metav1.ConditionTrue || !rollout.Reason(condition.Reason).NeedsAttention() {
 			continue
 		}
-		object := &workload.Object{Ref: workload.Ref{APIVersion: entry.Version, Kind: entry.Kind, Name: entry.Name}, Namespace: entry.Namespace}
+		object := &workload.Object{APIVersion: entry.Version, Kind: entry.Kind, Name: entry.Name, Namespace: entry.Namespace}
 		advice := rollout.Reason(condition.Reason)
 		if !slices.Contains(rollout.Reasons, advice) {
 			advice = rollout.PodsRefused

@@ -111,7 +111,7 @@ func (s *snapshot) surveyAddresses(ctx context.Context) (findings []Finding, err
 		return nil, nil
 	}
 	if problems := config.ConfigMap().Problems; len(problems) > 0 {
-		configMap := &workload.Object{Ref: workload.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: vpccni.ConfigMapName}, Namespace: vpccni.Namespace}
+		configMap := &workload.Object{APIVersion: "v1", Kind: "ConfigMap", Name: vpccni.ConfigMapName, Namespace: vpccni.Namespace}
 		findings = append(findings, findingOn(configMap, Judgement{State: Failing, Reason: "InvalidSetting", Message: problems[0].String()}))
 	}
 	if !config.Active() {

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
-	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/workload"
 )
@@ -39,7 +38,7 @@ type Compiler struct {
 // Kind is the front end for AuthProxyWorkloads.
 func (c Compiler) Kind() *sidecar.Kind {
 	kind := &sidecar.Kind{
-		Kind:             install.Kind{GroupVersionKind: cloudsqlv1.GroupVersion.WithKind(cloudsqlv1.Kind), Plural: "authproxyworkloads"},
+		GroupVersionKind: cloudsqlv1.GroupVersion.WithKind(cloudsqlv1.Kind), Plural: "authproxyworkloads",
 		New:              func() sidecar.Resource { return &cloudsqlv1.AuthProxyWorkload{} },
 		List:             &cloudsqlv1.AuthProxyWorkloadList{},
 		Finalizer:        cloudsqlv1.Finalizer,

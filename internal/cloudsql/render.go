@@ -72,7 +72,7 @@ var defaultResources = corev1.ResourceRequirements{Requests: corev1.ResourceList
 
 func probe(path string, port, periodSeconds, failures int32) *corev1.Probe {
 	return &corev1.Probe{
-		ProbeHandler:     corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port)}},
+		HTTPGet:          &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port)},
 		PeriodSeconds:    periodSeconds,
 		FailureThreshold: failures,
 		TimeoutSeconds:   10,

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -92,8 +91,8 @@ func (s *Stamper) keySecret(name client.ObjectKey) *corev1.Secret {
 		material = bytes.Clone(current.secret)
 	}
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name},
-		Immutable:  new(true),
-		Data:       map[string][]byte{keyField: material},
+		Namespace: name.Namespace, Name: name.Name,
+		Immutable: new(true),
+		Data:      map[string][]byte{keyField: material},
 	}
 }

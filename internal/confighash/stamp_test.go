@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfitter/podfitter/test/fixture"
 )
@@ -36,7 +35,7 @@ func newWorld(t *testing.T, annotations pairs, refs ...Ref) *world {
 
 func (w *world) put(name string, data, annotations pairs) {
 	w.Set(namespace, Object{ConfigMap, name}, Summarise(&corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: annotations}, Data: data,
+		Namespace: namespace, Name: name, Annotations: annotations, Data: data,
 	}))
 }
 

@@ -10,7 +10,6 @@ import (
 
 	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/confighash"
-	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/internal/podview"
 	"github.com/podfitter/podfitter/internal/sidecar"
 	"github.com/podfitter/podfitter/internal/workload"
@@ -31,7 +30,7 @@ type Compiler struct {
 // Kind is the front end for AuthProxies. They need no finalizer, since every pod names the resources that it has proxies of.
 func (c Compiler) Kind() *sidecar.Kind {
 	kind := &sidecar.Kind{
-		Kind:             install.Kind{GroupVersionKind: podfitterv1.GroupVersion.WithKind(podfitterv1.Kind), Plural: "authproxies"},
+		GroupVersionKind: podfitterv1.GroupVersion.WithKind(podfitterv1.Kind), Plural: "authproxies",
 		New:              func() sidecar.Resource { return &podfitterv1.AuthProxy{} },
 		List:             &podfitterv1.AuthProxyList{},
 		AnnotationPrefix: "authproxy.podfitter.dev/",
@@ -104,7 +103,8 @@ func containerOf(given *podfitterv1.Container) *corev1.Container {
 }
 
 func volumeOf(v podfitterv1.Volume) *corev1.Volume {
-	return &corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{
+	return &corev1.Volume{
+		Name:   v.Name,
 		Secret: v.Secret, ConfigMap: v.ConfigMap, Projected: v.Projected, EmptyDir: v.EmptyDir, CSI: v.CSI,
-	}}
+	}
 }

@@ -115,8 +115,8 @@ container:
 `
 	plan := compile(t, "login", spec)
 	assert.Equal(t, []confighash.Ref{
-		{Object: confighash.Object{Kind: confighash.Secret, Name: "login"}, Key: "cookie", Read: true, Required: true},
-		{Object: confighash.Object{Kind: confighash.Secret, Name: "tls"}, Read: true, Required: true},
+		{Kind: confighash.Secret, Name: "login", Key: "cookie", Read: true, Required: true},
+		{Kind: confighash.Secret, Name: "tls", Read: true, Required: true},
 	}, plan.Config)
 	assert.Equal(t, []string{"spec.volumes[1] has no effect: spec.container.volumeMounts does not name it"}, plan.Warnings)
 	assert.Empty(t, compile(t, "login", spec+"rolloutStrategy: None").Config)

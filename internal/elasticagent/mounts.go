@@ -27,7 +27,7 @@ var stateMount = Mount{Volume: "agent-data", Path: statePath}
 func (m Mount) file(name string) string { return path.Join(m.Path, name) }
 
 func (m Mount) volume() corev1.Volume {
-	return corev1.Volume{Name: m.Volume, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: m.Secret, Items: m.items}}}
+	return corev1.Volume{Name: m.Volume, Secret: &corev1.SecretVolumeSource{SecretName: m.Secret, Items: m.items}}
 }
 
 func associationPath(kind, namespace, name string) string {
@@ -101,9 +101,9 @@ func (a Agent) hasStateVolume() bool { return a.Version().AtLeast(7, 15) }
 // stateVolume never gives two pods one directory, whose lock only one could take.
 func (a Agent) stateVolume() (_ corev1.Volume, subPathExpr string) {
 	onHost := func(directory string) corev1.Volume {
-		return corev1.Volume{Name: stateMount.Volume, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{
+		return corev1.Volume{Name: stateMount.Volume, HostPath: &corev1.HostPathVolumeSource{
 			Path: path.Join("/var/lib/elastic-agent", a.Namespace, a.Name, directory), Type: new(corev1.HostPathDirectoryOrCreate),
-		}}}
+		}}
 	}
 	switch {
 	case a.Spec.DaemonSet != nil:
@@ -112,5 +112,5 @@ func (a Agent) stateVolume() (_ corev1.Volume, subPathExpr string) {
 		return onHost("pods"), "$(" + podNameVariable + ")"
 	}
 	// A Deployment's pods have new names each time, so their directories would pile up on the node.
-	return corev1.Volume{Name: stateMount.Volume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}, ""
+	return corev1.Volume{Name: stateMount.Volume, EmptyDir: &corev1.EmptyDirVolumeSource{}}, ""
 }

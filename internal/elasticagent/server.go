@@ -10,7 +10,6 @@ import (
 
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -40,7 +39,7 @@ func (a Agent) scheme() string {
 func (a Agent) Service() *corev1.Service {
 	template := &a.Spec.HTTP.Service
 	service := &corev1.Service{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Service"}, ObjectMeta: a.Child(a.ServiceName()), Spec: *template.Spec.DeepCopy(),
+		APIVersion: "v1", Kind: "Service", ObjectMeta: a.Child(a.ServiceName()), Spec: *template.Spec.DeepCopy(),
 	}
 	inherited := a.inherit(template.Metadata)
 	service.Labels, service.Annotations = inherited.Labels, inherited.Annotations

@@ -20,7 +20,7 @@ const (
 
 // m5Large has nine slots.
 func m5Large(mode ippool.Mode, warm, minimum, prefixes int) ippool.Policy {
-	return ippool.Policy{Mode: mode, Slots: 9, CoolDown: time.Minute, Targets: ippool.Targets{WarmAddresses: warm, MinimumAddresses: minimum, WarmPrefixes: prefixes}}
+	return ippool.Policy{Mode: mode, Slots: 9, CoolDown: time.Minute, WarmAddresses: warm, MinimumAddresses: minimum, WarmPrefixes: prefixes}
 }
 
 func settled(t *testing.T, subnet string, policy ippool.Policy, pods int) (*world, *node) {

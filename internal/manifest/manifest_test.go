@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
@@ -58,8 +57,8 @@ func TestParseNamesWhatIsWrong(t *testing.T) {
 func listOf(ids []placement.Identifier) *List {
 	var manifests []placement.Manifest
 	for _, id := range ids {
-		manifests = append(manifests, placement.Manifest{RawExtension: runtime.RawExtension{Raw: fmt.Appendf(nil,
-			`{"apiVersion":"%s/%s","kind":%q,"metadata":{"namespace":%q,"name":%q}}`, id.Group, id.Version, id.Kind, id.Namespace, id.Name)}})
+		manifests = append(manifests, placement.Manifest{Raw: fmt.Appendf(nil,
+			`{"apiVersion":"%s/%s","kind":%q,"metadata":{"namespace":%q,"name":%q}}`, id.Group, id.Version, id.Kind, id.Namespace, id.Name)})
 	}
 	return NewList(manifests)
 }

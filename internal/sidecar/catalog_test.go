@@ -42,7 +42,7 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 
 		owner := workload.Ref{APIVersion: "apps/v1", Kind: "Deployment", Name: fixture.Pick(random, "a", "b", "c")}
 		lineage := workload.Lineage{Name: fixture.Pick(random, "", "a"), Labels: randomLabels(random), Owners: []workload.Owner{
-			{Ref: owner, Workload: &workload.Workload{Object: workload.Object{Labels: randomLabels(random)}}},
+			{Ref: owner, Workload: &workload.Workload{Labels: randomLabels(random)}},
 		}}
 		var scanned, indexed []string
 		for _, plan := range catalog.List("shop") {

@@ -11,7 +11,7 @@ import (
 
 // Miss says why a selector does not match a lineage, and whether it looks meant to.
 func (s *Selector) Miss(lineage workload.Lineage) (why string, near bool) {
-	pod := workload.Object{Ref: workload.Ref{APIVersion: "v1", Kind: workload.PodKind.Kind, Name: lineage.Name}, Labels: lineage.Labels}
+	pod := workload.Object{APIVersion: "v1", Kind: workload.PodKind.Kind, Name: lineage.Name, Labels: lineage.Labels}
 	chain := []workload.Object{pod}
 	for _, owner := range lineage.Owners {
 		object := workload.Object{Ref: owner.Ref}

@@ -27,7 +27,7 @@ func (u *Uninstaller) deleteObjects(ctx context.Context) (found int, failures er
 		kind   string
 		object client.Object
 	}{
-		{"ValidatingWebhookConfiguration", &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}}},
+		{"ValidatingWebhookConfiguration", &admissionv1.ValidatingWebhookConfiguration{Name: install.Name}},
 		// cert-manager would issue its Secret again for as long as the Certificate exists.
 		{"Certificate", &certmanagerv1.Certificate{ObjectMeta: u.inSystemNamespace(install.Name)}},
 		{"Issuer", &certmanagerv1.Issuer{ObjectMeta: u.inSystemNamespace(install.Name)}},

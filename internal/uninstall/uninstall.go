@@ -63,7 +63,7 @@ func (u *Uninstaller) Run(ctx context.Context) error {
 		return err
 	}
 	// This goes last, since it carries the order to stop.
-	_, err = u.delete(ctx, "MutatingWebhookConfiguration", &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}})
+	_, err = u.delete(ctx, "MutatingWebhookConfiguration", &admissionv1.MutatingWebhookConfiguration{Name: install.Name})
 	return err
 }
 
@@ -84,7 +84,7 @@ func (u *Uninstaller) checkNamespace(ctx context.Context) error {
 func (u *Uninstaller) stopManagers(ctx context.Context) error {
 	// One write both frees pod creation and tells the managers not to repair it.
 	order := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true"}},"webhooks":null}`, install.UninstallingAnnotation)
-	configuration := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}}
+	configuration := &admissionv1.MutatingWebhookConfiguration{Name: install.Name}
 	if err := u.Client.Patch(ctx, configuration, client.RawPatch(types.MergePatchType, order)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("emptying MutatingWebhookConfiguration %s: %w", install.Name, err)
 	} else if err == nil {

@@ -132,7 +132,7 @@ func (f *feed[T, K]) list(ctx context.Context, options metav1.ListOptions) (runt
 		}
 		return nil, err
 	}
-	parcels := &metainternal.List{ListMeta: metav1.ListMeta{ResourceVersion: page.GetResourceVersion(), Continue: page.GetContinue()}}
+	parcels := &metainternal.List{ResourceVersion: page.GetResourceVersion(), Continue: page.GetContinue()}
 	return parcels, meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
 		parcels.Items = append(parcels.Items, f.wrap(item.(client.Object)))
 		return nil

@@ -17,7 +17,7 @@ func (c *Cluster) OnceInstalled(kind install.Kind, follow func()) {
 		return
 	}
 	start := sync.OnceFunc(follow)
-	definitions := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinitionList"}}
+	definitions := &metav1.PartialObjectMetadataList{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinitionList"}
 	Follow(c, NewTable[struct{}, NoIndex](nil), Source[struct{}]{
 		List: definitions, Only: client.ObjectKey{Name: kind.CRD()}, Need: IfAvailable,
 		Row: func(client.Object) *struct{} {

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,10 +28,10 @@ func (a *authorizer) Create(_ context.Context, review client.Object, _ ...client
 
 func TestAGrantIsReviewedAgainWhenItsTimeIsUp(t *testing.T) {
 	agentIn := func(namespace string) elasticagent.Agent {
-		return elasticagent.Agent{Agent: &agentv1.Agent{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "agent"}}}
+		return elasticagent.Agent{Agent: &agentv1.Agent{Namespace: namespace, Name: "agent"}}
 	}
 	api, start := &authorizer{allows: true}, time.Now()
-	r := &Reconciler{Options: Options{Policy: Policy{CheckReferences: true}}, client: api, reviews: cache.NewExpiring()}
+	r := &Reconciler{Policy: Policy{CheckReferences: true}, client: api, reviews: cache.NewExpiring()}
 	look := func(after time.Duration) (allowed bool, next time.Time) {
 		p := &pass{Reconciler: r, now: start.Add(after)}
 		allowed, err := p.mayUse(t.Context(), agentIn("tenant"), agentIn("fleet"))

@@ -55,7 +55,7 @@ func (p *pass) annotate(ctx context.Context, object client.Object, key, value st
 	if err != nil {
 		return err
 	}
-	before := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
+	before := &metav1.PartialObjectMetadata{Namespace: object.GetNamespace(), Name: object.GetName()}
 	before.SetGroupVersionKind(kind)
 	after := before.DeepCopy()
 	after.Annotations, after.UID = map[string]string{key: value}, object.GetUID()

@@ -10,7 +10,6 @@ import (
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
@@ -32,7 +31,7 @@ func (p *pass) issuerSource(ctx context.Context, issuer cmmeta.IssuerReference, 
 		return source{}, err
 	}
 	certificate := &certmanagerv1.Certificate{
-		TypeMeta:   metav1.TypeMeta{APIVersion: certmanagerv1.SchemeGroupVersion.String(), Kind: certmanagerv1.CertificateKind},
+		APIVersion: certmanagerv1.SchemeGroupVersion.String(), Kind: certmanagerv1.CertificateKind,
 		ObjectMeta: p.agent.Child(p.agent.ServiceName()),
 		Spec: certmanagerv1.CertificateSpec{
 			SecretName: issued.Name, IssuerRef: issuer, CommonName: p.agent.CommonName(),

@@ -133,7 +133,7 @@ func (w writer) remove(ctx context.Context, object client.Object) error {
 }
 
 func (w writer) secretOf(role elasticagent.SecretRole, data map[string][]byte) *corev1.Secret {
-	secret := &corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: w.agent.Child(w.agent.SecretName(role)), Data: data}
+	secret := &corev1.Secret{APIVersion: "v1", Kind: "Secret", ObjectMeta: w.agent.Child(w.agent.SecretName(role)), Data: data}
 	switch role {
 	case elasticagent.ConfigSecret, elasticagent.VariablesSecret, elasticagent.ServiceTokenSecret:
 		secret.Labels[agentv1.CredentialsLabel] = "true"

@@ -21,7 +21,7 @@ func TestALaggardCannotMakeTheCertificateExpire(t *testing.T) {
 	}
 	stuck := func(podSource) (string, error) { return "pod stuck", nil }
 	servedWith := func(left time.Duration) *certs.KeyPair {
-		p := &pass{Reconciler: &Reconciler{Options: Options{Policy: policy}}, now: state.Serving.Certificate().NotAfter.Add(-left)}
+		p := &pass{Reconciler: &Reconciler{Policy: policy}, now: state.Serving.Certificate().NotAfter.Add(-left)}
 		next, err := p.advance(t.Context(), state, state, rotation{published: stuck, switched: stuck})
 		require.NoError(t, err)
 		assert.Len(t, next.Roots, 2)

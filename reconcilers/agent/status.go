@@ -173,7 +173,7 @@ func (p *pass) report(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stored := &metav1.PartialObjectMetadata{TypeMeta: p.agent.TypeMeta, ObjectMeta: metav1.ObjectMeta{Namespace: p.agent.Namespace, Name: p.agent.Name}}
+	stored := &metav1.PartialObjectMetadata{TypeMeta: p.agent.TypeMeta, Namespace: p.agent.Namespace, Name: p.agent.Name}
 	if err := p.client.Status().Patch(ctx, stored, client.RawPatch(types.JSONPatchType, patch)); write.Overtaken(err) {
 		return nil
 	} else if err != nil {

@@ -24,7 +24,7 @@ func TestHealth(t *testing.T) {
 func TestTheVersionIsTheLowestAndOutlastsThePods(t *testing.T) {
 	var pods []*pod
 	for _, version := range []string{"9.10.0", "", "9.9.1"} {
-		pods = append(pods, &pod{Pod: &workload.Pod{Object: workload.Object{Labels: map[string]string{agentv1.VersionLabel: version}}}})
+		pods = append(pods, &pod{Pod: &workload.Pod{Labels: map[string]string{agentv1.VersionLabel: version}}})
 	}
 	status := findings{}.statusFrom(&agentv1.AgentStatus{}, 1, pods)
 	assert.Equal(t, "9.9.1", status.Version)

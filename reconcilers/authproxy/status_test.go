@@ -13,7 +13,6 @@ import (
 	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/internal/rollout"
 	"github.com/podfitter/podfitter/internal/sidecar"
-	"github.com/podfitter/podfitter/internal/workload"
 	"github.com/podfitter/podfitter/test/fixture"
 )
 
@@ -31,7 +30,7 @@ func TestStatusOfAHugeSelectionFitsAndIsStable(t *testing.T) {
 	var findings []*finding
 	for i := range 10000 {
 		findings = append(findings, &finding{
-			Ref:  workload.Ref{APIVersion: "apps/v1", Kind: "Deployment", Name: fmt.Sprintf("%0253d", i)},
+			APIVersion: "apps/v1", Kind: "Deployment", Name: fmt.Sprintf("%0253d", i),
 			pods: 1, stale: i / 5000, verdict: rollout.Verdict{Reason: rollout.RolloutFailed, Message: strings.Repeat("é", 5000)},
 		})
 	}

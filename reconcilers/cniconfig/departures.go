@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -67,7 +66,7 @@ func (r *reconciler) forget(key string) {
 
 // recordDepartures first takes up what the last leader left, and then keeps the record equal to the books.
 func (r *reconciler) recordDepartures(ctx context.Context, _ string) (_ time.Time, err error) {
-	record := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.Scope.SystemNamespace, Name: departuresName}}
+	record := &corev1.ConfigMap{Namespace: r.Scope.SystemNamespace, Name: departuresName}
 	if !r.resumed {
 		if err := r.Client.Get(ctx, client.ObjectKeyFromObject(record), record); client.IgnoreNotFound(err) != nil {
 			return time.Time{}, fmt.Errorf("reading ConfigMap %s: %w", departuresName, err)

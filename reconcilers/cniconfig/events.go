@@ -45,8 +45,8 @@ func noticeOf(err error) (n notice, exhausted bool) {
 func (r *reconciler) publish(ctx context.Context, object *corev1.ObjectReference, occasion, eventType string, n notice) error {
 	digest := sha256.Sum256(fmt.Append(nil, object.UID, occasion, n))
 	return client.IgnoreAlreadyExists(r.Client.Create(ctx, &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(object.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%x", install.Name, digest[:12])},
-		EventTime:  metav1.NowMicro(), ReportingController: install.Name, ReportingInstance: install.Name,
+		Namespace: cmp.Or(object.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%x", install.Name, digest[:12]),
+		EventTime: metav1.NowMicro(), ReportingController: install.Name, ReportingInstance: install.Name,
 		Regarding: *object, Type: eventType, Action: eventAction, Reason: n.reason, Note: report.Shorten(n.note, report.MaxNoteBytes),
 	}))
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -37,7 +36,7 @@ func newLeader(t *testing.T) *leader {
 		List: func(_ context.Context, _ client.WithWatch, list client.ObjectList, _ ...client.ListOption) error {
 			if configMaps, ok := list.(*corev1.ConfigMapList); ok {
 				configMaps.Items = []corev1.ConfigMap{{
-					ObjectMeta: metav1.ObjectMeta{Namespace: vpccni.Namespace, Name: vpccni.ConfigMapName}, Data: map[string]string{"enable-windows-ipam": "true"},
+					Namespace: vpccni.Namespace, Name: vpccni.ConfigMapName, Data: map[string]string{"enable-windows-ipam": "true"},
 				}}
 			}
 			return nil
@@ -53,7 +52,7 @@ func (l *leader) register(name, instanceID string) {
 }
 
 func (l *leader) addPod(name, nodeName string, address netip.Addr) {
-	l.podChanged(nil, &pod{Pod: ippool.Pod{UID: types.UID(name), Address: address, Requests: true}, name: name, version: "1", node: nodeName})
+	l.podChanged(nil, &pod{UID: types.UID(name), Address: address, Requests: true, name: name, version: "1", node: nodeName})
 }
 
 // settle lets more than a cool-down pass.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -111,7 +110,7 @@ func (r *reconciler) patchNode(ctx context.Context, n *node, want advert) error 
 	if err != nil {
 		return err
 	}
-	if err := r.Client.Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name}}, client.RawPatch(types.MergePatchType, body)); err != nil {
+	if err := r.Client.Status().Patch(ctx, &corev1.Node{Name: n.name}, client.RawPatch(types.MergePatchType, body)); err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("patching the node's status: %w", err))
 	}
 	if n.capacity == noCapacity && want.capacity != noCapacity {

@@ -118,11 +118,11 @@ func (r *reconciler) tell(h *host, p *pod, cause notice) {
 
 // annotate holds only for the pod as it was seen: not for a namesake, nor over an address that it has got since.
 func (r *reconciler) annotate(ctx context.Context, g grant) error {
-	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{
 		UID: g.pod.UID, ResourceVersion: g.pod.version, Annotations: map[string]string{vpccni.Address: g.address.String()},
-	}})
+	})
 	if err != nil {
 		return err
 	}
-	return r.Client.Patch(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: g.pod.namespace, Name: g.pod.name}}, client.RawPatch(types.MergePatchType, patch))
+	return r.Client.Patch(ctx, &corev1.Pod{Namespace: g.pod.namespace, Name: g.pod.name}, client.RawPatch(types.MergePatchType, patch))
 }

@@ -126,7 +126,7 @@ func podOf(object client.Object) *pod {
 		return !quantity.IsZero()
 	})
 	return &pod{
-		Pod:       ippool.Pod{UID: p.UID, Address: address, Requests: requests},
+		UID: p.UID, Address: address, Requests: requests,
 		namespace: p.Namespace, name: p.Name, version: p.ResourceVersion, node: p.Spec.NodeName, created: p.CreationTimestamp.Unix(),
 	}
 }

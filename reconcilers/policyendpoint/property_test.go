@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
@@ -104,8 +103,8 @@ func (r *trial) changePod() {
 // changePolicy creates, edits or deletes one policy.
 func (r *trial) changePolicy() {
 	source := &networkingv1.NetworkPolicy{
-		ObjectMeta: metav1.ObjectMeta{Namespace: netpol.Pick(r.random, r.random.Namespaces...), Name: netpol.Pick(r.random, "p", "q")},
-		Spec:       r.random.Spec(),
+		Namespace: netpol.Pick(r.random, r.random.Namespaces...), Name: netpol.Pick(r.random, "p", "q"),
+		Spec: r.random.Spec(),
 	}
 	if old := r.policies.Get(source.Namespace, source.Name); old != nil {
 		source.UID = old.uid

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -36,10 +35,11 @@ func readSlice(object client.Object) *endpoints.PolicyEndpoint {
 	if slice.ParentKind() != endpoints.NetworkPolicyKind || slice.DeletionTimestamp != nil {
 		return nil
 	}
-	return &endpoints.PolicyEndpoint{Spec: slice.Spec, ObjectMeta: metav1.ObjectMeta{
+	return &endpoints.PolicyEndpoint{
+		Spec:      slice.Spec,
 		Namespace: slice.Namespace, Name: slice.Name, ResourceVersion: slice.ResourceVersion, Generation: slice.Generation,
 		Labels: slice.Labels, OwnerReferences: slice.OwnerReferences,
-	}}
+	}
 }
 
 func parentOf(slice *endpoints.PolicyEndpoint) types.NamespacedName {

@@ -87,5 +87,5 @@ func (w step) store(ctx context.Context, c client.Client, p *policy, triggered s
 
 // object is enough of the policy to refer to it.
 func (p *policy) object() *networkingv1.NetworkPolicy {
-	return &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name, UID: p.uid}}
+	return &networkingv1.NetworkPolicy{Namespace: p.key.Namespace, Name: p.key.Name, UID: p.uid}
 }

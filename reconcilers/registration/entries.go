@@ -91,10 +91,8 @@ func validatorEntry(kind install.Kind, scope install.Scope, target admissionv1.W
 func rules(group, version, resource string, operations ...admissionv1.OperationType) []admissionv1.RuleWithOperations {
 	return []admissionv1.RuleWithOperations{{
 		Operations: operations,
-		Rule: admissionv1.Rule{
-			APIGroups: []string{group}, APIVersions: []string{version}, Resources: []string{resource},
-			Scope: new(admissionv1.NamespacedScope),
-		},
+		APIGroups:  []string{group}, APIVersions: []string{version}, Resources: []string{resource},
+		Scope: new(admissionv1.NamespacedScope),
 	}}
 }
 

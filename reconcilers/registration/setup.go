@@ -7,7 +7,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -62,7 +61,7 @@ func New(mgr manager.Manager, keeper *serving.Keeper, options Options) (*Reconci
 		writes: flowcontrol.NewTokenBucketRateLimiter(20, 50),
 	}
 
-	request := reconcile.Request{NamespacedName: types.NamespacedName{Name: install.Name}}
+	request := reconcile.Request{Name: install.Name}
 	enqueue := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
 		return []reconcile.Request{request}
 	})

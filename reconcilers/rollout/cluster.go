@@ -38,8 +38,8 @@ type patchMetadata struct {
 
 func metadataOf(object *workload.Object) *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{
-		TypeMeta:   metav1.TypeMeta{APIVersion: object.APIVersion, Kind: object.Kind},
-		ObjectMeta: metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name},
+		APIVersion: object.APIVersion, Kind: object.Kind,
+		Namespace: object.Namespace, Name: object.Name,
 	}
 }
 

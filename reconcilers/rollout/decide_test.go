@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfitter/podfitter/internal/confighash"
 	"github.com/podfitter/podfitter/internal/rollout"
@@ -25,7 +24,7 @@ func settled() situation {
 		pod := &workload.Pod{Ready: true, Created: noon.Add(-time.Hour)}
 		pod.Name = name
 		a.Members = append(a.Members, workload.Member{Pod: pod})
-		a.stale = append(a.stale, stalePod{Member: workload.Member{Pod: pod}, wanted: true})
+		a.stale = append(a.stale, stalePod{Pod: pod, wanted: true})
 	}
 	s := situation{assessment: a, policy: DefaultPolicy(), now: noon}
 	s.memory.observe(a, noon.Add(-time.Minute))
@@ -63,7 +62,7 @@ func (d decision) String() string {
 func TestARolloutNeverReturnsToStalePods(t *testing.T) {
 	s := settled()
 	s.rolled("C.1", time.Minute, 1)
-	old := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{workload.TriggerAnnotation: "B.1"}}}
+	old := &corev1.Pod{Annotations: map[string]string{workload.TriggerAnnotation: "B.1"}}
 	s.stale[0].Member = workload.Member{Pod: workload.PodOf(old, false), Superseded: true}
 	s.Members[0] = s.stale[0].Member
 	assert.Equal(t, "trigger B.2", s.decide().String())

@@ -33,8 +33,8 @@ type Options struct {
 // Setup adds the reconciler to the manager.
 func Setup(mgr manager.Manager, o Options) error {
 	r := &Reconciler{
-		assessor: assessor{scope: o.Scope, catalog: o.Catalog, guard: o.Guard, stamper: o.Stamper},
-		policy:   o.Policy, client: o.Cluster.Client, events: report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: "Rollout"},
+		scope: o.Scope, catalog: o.Catalog, guard: o.Guard, stamper: o.Stamper,
+		policy: o.Policy, client: o.Cluster.Client, events: report.Events{Recorder: mgr.GetEventRecorder(install.Name), Action: "Rollout"},
 		index: o.Index, board: o.Board, memories: map[workload.Key]*memory{},
 	}
 	waker := &watched.Waker[workload.Key]{Cluster: o.Cluster, All: r.index.Units}

@@ -135,6 +135,6 @@ func (p *pass) watchNamespace(ctx context.Context, it *item) placed.Sighting {
 	if len(p.Namespaces) > 0 {
 		return placed.Sighting{}
 	}
-	seen, _ := p.watch(ctx, placed.Ref{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), NamespacedName: types.NamespacedName{Name: it.Namespace}})
+	seen, _ := p.watch(ctx, placed.Ref{Resource: corev1.SchemeGroupVersion.WithResource("namespaces"), Name: it.Namespace})
 	return seen
 }

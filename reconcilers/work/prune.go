@@ -182,7 +182,7 @@ func (p *pruning) removeOne(ctx context.Context, r *removal) error {
 		return nil
 	}
 
-	r.ref = &placed.Ref{Resource: resource.GroupVersionResource, NamespacedName: client.ObjectKey{Namespace: key.Namespace, Name: key.Name}}
+	r.ref = &placed.Ref{Resource: resource.GroupVersionResource, Namespace: key.Namespace, Name: key.Name}
 	var watchErr error
 	r.seen, watchErr = p.watch(ctx, *r.ref)
 	if p.unread[withoutGroup(key)] || p.unread[kindAndName(key)] {

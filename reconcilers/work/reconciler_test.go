@@ -4,14 +4,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	placement "github.com/podfitter/podfitter/api/placement/v1beta1"
 )
 
 func TestOurLastWriteStandsInForALaggingWatchButHidesNoEdit(t *testing.T) {
 	reading := func(generation int64, version string) *hubWork {
-		return newHubWork(&placement.Work{ObjectMeta: metav1.ObjectMeta{Name: "w", UID: "w", Generation: generation, ResourceVersion: version}}, nil)
+		return newHubWork(&placement.Work{Name: "w", UID: "w", Generation: generation, ResourceVersion: version}, nil)
 	}
 	var a applier
 	lagging, written, restored := reading(5, "900"), reading(5, "901"), reading(3, "400")

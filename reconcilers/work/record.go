@@ -26,7 +26,7 @@ var errForeignRecord = errors.New("belongs to a Work of another member")
 
 // loadRecord leaves the record nil if there is none.
 func (p *pass) loadRecord(ctx context.Context) error {
-	ref := placed.Ref{Resource: placement.GroupVersion.WithResource("appliedworks"), NamespacedName: client.ObjectKey{Name: p.work.Name}}
+	ref := placed.Ref{Resource: placement.GroupVersion.WithResource("appliedworks"), Name: p.work.Name}
 	seen, err := p.watch(ctx, ref)
 	if err != nil {
 		return fmt.Errorf("watching AppliedWorks: %w", err)
@@ -68,8 +68,8 @@ func (p *pass) ensureRecord(ctx context.Context) error {
 	switch {
 	case p.record == nil:
 		record := &placement.AppliedWork{
-			ObjectMeta: metav1.ObjectMeta{Name: p.work.Name},
-			Spec:       placement.AppliedWorkSpec{WorkName: p.work.Name, WorkNamespace: p.namespace},
+			Name: p.work.Name,
+			Spec: placement.AppliedWorkSpec{WorkName: p.work.Name, WorkNamespace: p.namespace},
 		}
 		if err := p.member.Create(ctx, record); err != nil {
 			return fmt.Errorf("creating the AppliedWork: %w", err)
@@ -119,7 +119,7 @@ func (a *applier) writeEntries(ctx context.Context, record *placement.AppliedWor
 	if err != nil {
 		return nil, err
 	}
-	saved := &placement.AppliedWork{ObjectMeta: metav1.ObjectMeta{Name: record.Name}}
+	saved := &placement.AppliedWork{Name: record.Name}
 	if err := a.member.Status().Patch(ctx, saved, patch); err != nil {
 		return nil, fmt.Errorf("writing the status of AppliedWork %s: %w", record.Name, err)
 	}

@@ -40,7 +40,7 @@ func (p *pass) report(ctx context.Context, status placement.WorkStatus) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
 	defer cancel()
-	stored := &placement.Work{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace, Name: p.work.Name}}
+	stored := &placement.Work{Namespace: p.namespace, Name: p.work.Name}
 	if err := p.hub.Status().Patch(ctx, stored, patch); err != nil {
 		return fmt.Errorf("writing the status to the hub: %w", err)
 	}

@@ -20,7 +20,7 @@ import (
 func randomItems(random *rand.Rand) []*item {
 	items := make([]*item, random.IntN(30))
 	for i := range items {
-		it := &item{ordinal: i, outcome: outcome{reason: placement.Applied, availability: manifest.Untracked}}
+		it := &item{ordinal: i, reason: placement.Applied, availability: manifest.Untracked}
 		it.Name = fmt.Sprint(random.IntN(20))
 		differences := []placement.Difference{{Path: "/a", ValueInHub: strings.Repeat("x", random.IntN(1000))}, {Path: "/b"}}
 		switch random.IntN(8) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 
@@ -42,7 +41,7 @@ func (it *item) identifier() placement.Identifier {
 }
 
 func (it *item) ref() placed.Ref {
-	return placed.Ref{Resource: it.resource.GroupVersionResource, NamespacedName: types.NamespacedName{Namespace: it.Namespace, Name: it.Name}}
+	return placed.Ref{Resource: it.resource.GroupVersionResource, Namespace: it.Namespace, Name: it.Name}
 }
 
 func (it *item) refuse(reason, message string) {

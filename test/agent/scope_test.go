@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	agentv1 "github.com/podfitter/podfitter/api/agent/v1alpha1"
 	"github.com/podfitter/podfitter/certs"
@@ -36,7 +35,7 @@ func TestListedNamespacesAndCheckedReferencesUnderTheChartsRBAC(t *testing.T) {
 	require.NoError(t, cluster.Manager.Stop())
 	require.NoError(t, cluster.ApplyRBAC(t.Context(), agentOnly, "namespaces={"+listed+"}"))
 	for _, name := range []string{"podfitter-agents", "podfitter-workloads"} {
-		require.NoError(t, cluster.Client.Delete(t.Context(), &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+		require.NoError(t, cluster.Client.Delete(t.Context(), &rbacv1.ClusterRoleBinding{Name: name}))
 	}
 	began := time.Now()
 	require.NoError(t, cluster.Manager.Start(t.Context()))

@@ -149,7 +149,7 @@ func TestAWorkloadFromECKIsTakenOver(t *testing.T) {
 	var agent agentv1.Agent
 	require.NoError(t, s.get("logs", &agent))
 	old := plainDeployment(s.Named("logs-agent"), map[string]string{agentv1.TypeLabel: agentv1.TypeAgent, agentv1.NameLabel: "logs"},
-		corev1.Volume{Name: "agent-data", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/state"}}})
+		corev1.Volume{Name: "agent-data", HostPath: &corev1.HostPathVolumeSource{Path: "/state"}})
 	old.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(&agent, agentv1.GroupVersion.WithKind(agentv1.Kind))}
 	require.NoError(t, cluster.Client.Create(t.Context(), old, client.FieldOwner("elastic-operator")))
 	time.Sleep(quiet)
@@ -200,7 +200,7 @@ func TestOtherWorkloadsAreLeftAloneWithoutConfigHash(t *testing.T) {
 	s := inParallel(t)
 	s.putSecret("own", map[string]string{"A": "1"})
 	web := plainDeployment(s.Named("web"), map[string]string{agentv1.NameLabel: "web"},
-		corev1.Volume{Name: "own", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "own"}}})
+		corev1.Volume{Name: "own", Secret: &corev1.SecretVolumeSource{SecretName: "own"}})
 	web.Annotations = map[string]string{"reloader.stakater.com/auto": "true", confighash.OptInAnnotation: "true"}
 	s.Create(web)
 	s.Eventually(func(c *assert.CollectT) { assert.NotEmpty(c, s.pods("web")) })

@@ -11,7 +11,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfitter/podfitter/internal/install"
@@ -104,13 +103,13 @@ func (c *contest) registerOperator(ctx context.Context, cluster *controlplane.Co
 	}
 	c.stops = append(c.stops, stop)
 	return p, cluster.Client.Create(ctx, &admissionv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: "operator"},
+		Name: "operator",
 		Webhooks: []admissionv1.MutatingWebhook{{
 			Name:         "pods.cloudsql.cloud.google.com",
 			ClientConfig: admissionv1.WebhookClientConfig{URL: new("https://" + operatorAddress + install.PodWebhookPath), CABundle: peerCertificate},
 			Rules: []admissionv1.RuleWithOperations{{
 				Operations: []admissionv1.OperationType{admissionv1.Create},
-				Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+				APIGroups:  []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"},
 			}},
 			SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
 		}},

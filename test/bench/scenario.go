@@ -68,7 +68,7 @@ func (s scenario) populate(ctx context.Context, cluster *controlplane.ControlPla
 		}
 		if s.namespaces > 0 && i >= live {
 			proxy.Namespace = fmt.Sprintf("%s-%d", namespace, i%s.namespaces)
-			if err := cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: proxy.Namespace}}); client.IgnoreAlreadyExists(err) != nil {
+			if err := cluster.Client.Create(ctx, &corev1.Namespace{Name: proxy.Namespace}); client.IgnoreAlreadyExists(err) != nil {
 				return sample{}, err
 			}
 		}

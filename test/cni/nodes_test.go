@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfitter/podfitter/internal/vpccni"
@@ -84,7 +83,7 @@ func TestNodesAdvertiseWhatTheyCanDeliver(t *testing.T) {
 func TestEachCoolDownIsAnnouncedOnceOnEveryNode(t *testing.T) {
 	s := inTurn(t)
 	s.addNode("i-1", "m5.large")
-	s.Create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "linux"}})
+	s.Create(&corev1.Node{Name: "linux"})
 	manager := s.start()
 	var want []string
 	expect := func(duration string) {

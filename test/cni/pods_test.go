@@ -24,8 +24,8 @@ import (
 
 func binding(pod *corev1.Pod, node string, annotations map[string]string) *corev1.Binding {
 	return &corev1.Binding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, Annotations: annotations},
-		Target:     corev1.ObjectReference{Kind: "Node", Name: node},
+		Namespace: pod.Namespace, Name: pod.Name, Annotations: annotations,
+		Target: corev1.ObjectReference{Kind: "Node", Name: node},
 	}
 }
 
@@ -107,7 +107,7 @@ func TestClaimsOutsideTheServedNamespacesAreHonoured(t *testing.T) {
 	manager.Kill()
 
 	for _, name := range []string{"podfitter-cni-pods", "podfitter-cni-events"} {
-		s.delete(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		s.delete(&rbacv1.ClusterRoleBinding{Name: name})
 	}
 	served := s.Namespace(t)
 	options := s.options("--namespaces=" + served)
@@ -186,7 +186,7 @@ func TestAddressesSurviveFailoverModeSwitchAndDisabling(t *testing.T) {
 	s.delete(removed)
 	s.waitBlocks("i-4", 1)
 	assert.Equal(t, []netip.Prefix{orphaned}, s.cloud.Blocks("i-4"))
-	departures := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: "podfitter-cni-departures"}}
+	departures := &corev1.ConfigMap{Namespace: install.DefaultSystemNamespace, Name: "podfitter-cni-departures"}
 	s.Eventually(func(c *assert.CollectT) { assert.NoError(c, s.Refresh(departures)) })
 
 	options := s.options("--leader-elect")

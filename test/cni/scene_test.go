@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -99,7 +98,7 @@ func (s *scene) delete(object client.Object) {
 }
 
 func configMap() *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: vpccni.Namespace, Name: vpccni.ConfigMapName}, Data: map[string]string{}}
+	return &corev1.ConfigMap{Namespace: vpccni.Namespace, Name: vpccni.ConfigMapName, Data: map[string]string{}}
 }
 
 // configure replaces the ConfigMap's data with key=value pairs.
@@ -117,8 +116,8 @@ func (s *scene) configure(pairs ...string) {
 // windowsNode is named after its instance.
 func windowsNode(id string) *corev1.Node {
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: id, Labels: map[string]string{corev1.LabelOSStable: "windows"}},
-		Spec:       corev1.NodeSpec{ProviderID: "aws:///us-west-2a/" + id},
+		Name: id, Labels: map[string]string{corev1.LabelOSStable: "windows"},
+		Spec: corev1.NodeSpec{ProviderID: "aws:///us-west-2a/" + id},
 	}
 }
 
@@ -131,7 +130,7 @@ func (s *scene) addNode(id, instanceType string) *corev1.Node {
 
 func (s *scene) windowsPod(name, node string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.NS, Name: name},
+		Namespace: s.NS, Name: name,
 		Spec: corev1.PodSpec{
 			NodeName: node, NodeSelector: map[string]string{corev1.LabelOSStable: "windows"},
 			Containers: []corev1.Container{{Name: "app", Image: "app"}},

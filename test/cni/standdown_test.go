@@ -23,9 +23,9 @@ func TestItStandsDownForEKS(t *testing.T) {
 	manager := s.start()
 	labels := map[string]string{"app": "controller"}
 	for _, sign := range []client.Object{
-		&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "vpc-resource-mutating-webhook"}},
-		&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "vpc-resource-validating-webhook"}},
-		&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: vpccni.Namespace, Name: "vpc-resource-controller"}, Spec: appsv1.DeploymentSpec{
+		&admissionv1.MutatingWebhookConfiguration{Name: "vpc-resource-mutating-webhook"},
+		&admissionv1.ValidatingWebhookConfiguration{Name: "vpc-resource-validating-webhook"},
+		&appsv1.Deployment{Namespace: vpccni.Namespace, Name: "vpc-resource-controller", Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(0)), Selector: &metav1.LabelSelector{MatchLabels: labels},
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: s.windowsPod("", "").Spec},
 		}},
@@ -38,8 +38,8 @@ func TestItStandsDownForEKS(t *testing.T) {
 	}
 
 	lease := &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: vpccni.Namespace, Name: "cp-vpc-resource-controller"},
-		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(30))},
+		Namespace: vpccni.Namespace, Name: "cp-vpc-resource-controller",
+		Spec: coordinationv1.LeaseSpec{RenewTime: new(metav1.NowMicro()), LeaseDurationSeconds: new(int32(30))},
 	}
 	s.Create(lease)
 	s.waitEvent(vpccni.ConfigMapName, "StandingDown", "Lease")
@@ -67,7 +67,7 @@ func TestAnUnreadableConfigMapDisablesNothing(t *testing.T) {
 	s.waitWarm(manager, 3)
 	manager.Kill()
 
-	s.delete(&rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: vpccni.Namespace, Name: "podfitter-cni-settings"}})
+	s.delete(&rbacv1.RoleBinding{Namespace: vpccni.Namespace, Name: "podfitter-cni-settings"})
 	began := time.Now()
 	require.NoError(t, manager.Launch())
 	s.Eventually(func(c *assert.CollectT) {

@@ -136,10 +136,10 @@ func (c *ControlPlane) writeCredentials(host, url string) error {
 	}
 	token := rand.Text()
 	c.Config = &rest.Config{
-		Host:            url,
-		BearerToken:     token,
-		TLSClientConfig: rest.TLSClientConfig{CAData: servingCert},
-		QPS:             -1,
+		Host:        url,
+		BearerToken: token,
+		CAData:      servingCert,
+		QPS:         -1,
 	}
 	c.Kubeconfig = c.path("kubeconfig")
 	return errors.Join(

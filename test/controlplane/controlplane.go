@@ -20,7 +20,6 @@ import (
 	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
@@ -163,7 +162,7 @@ func (c *ControlPlane) path(name string) string { return filepath.Join(c.dir, na
 
 // CreateNamespace returns once pods can be created in the namespace, which may exist already.
 func (c *ControlPlane) CreateNamespace(ctx context.Context, name string) error {
-	err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	err := c.Client.Create(ctx, &corev1.Namespace{Name: name})
 	if client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}

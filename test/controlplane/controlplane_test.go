@@ -46,8 +46,8 @@ func TestControlPlane(t *testing.T) {
 	t.Run("pods run and go, unless their status is manual", func(t *testing.T) {
 		ctx, namespace := t.Context(), c.Namespace(t)
 		manual := &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "manual", Annotations: map[string]string{ManualStatusAnnotation: ""}},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}},
+			Namespace: namespace, Name: "manual", Annotations: map[string]string{ManualStatusAnnotation: ""},
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}},
 		}
 		require.NoError(t, c.Client.Create(ctx, manual))
 		objects, err := DecodeManifest([]byte(daemonSet))

@@ -41,7 +41,7 @@ func (c *ControlPlane) managerToken(ctx context.Context, options ManagerOptions)
 		return "", err
 	}
 
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: name}}
+	account := &corev1.ServiceAccount{Namespace: install.DefaultSystemNamespace, Name: name}
 	if err := c.Client.Create(ctx, account); client.IgnoreAlreadyExists(err) != nil {
 		return "", err
 	}

@@ -37,10 +37,8 @@ type kubelet struct {
 
 func (c *ControlPlane) startKubelet(ctx context.Context) error {
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:   NodeName,
-			Labels: map[string]string{corev1.LabelHostname: NodeName, corev1.LabelOSStable: "linux"},
-		},
+		Name:   NodeName,
+		Labels: map[string]string{corev1.LabelHostname: NodeName, corev1.LabelOSStable: "linux"},
 		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}
 	if err := c.Client.Create(ctx, node); err != nil {
@@ -110,8 +108,8 @@ func (k *kubelet) advance(ctx context.Context, key string) error {
 		return nil
 	case pod.Spec.NodeName == "":
 		return pods.Bind(ctx, &corev1.Binding{
-			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
-			Target:     corev1.ObjectReference{Kind: "Node", Name: NodeName},
+			Name: pod.Name, UID: pod.UID,
+			Target: corev1.ObjectReference{Kind: "Node", Name: NodeName},
 		}, metav1.CreateOptions{})
 	case pod.Status.Phase == corev1.PodPending && !metav1.HasAnnotation(pod.ObjectMeta, ManualStatusAnnotation):
 		pod = pod.DeepCopy()

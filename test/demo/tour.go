@@ -11,7 +11,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -90,7 +89,7 @@ func (t tour) showRollout(ctx context.Context) error {
 		return err
 	}
 	t.out.say("Changing %s in Secret %s.\n", secretKey, configuredApp)
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: configuredApp}}
+	secret := &corev1.Secret{Namespace: namespace, Name: configuredApp}
 	patch := client.MergeFrom(secret.DeepCopy())
 	secret.StringData = map[string]string{secretKey: rand.Text()}
 	if err := t.cluster.Client.Patch(ctx, secret, patch); err != nil {

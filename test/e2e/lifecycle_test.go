@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -134,7 +133,7 @@ func (c *cluster) probeInjection(ctx context.Context) error {
 // probePod is the pod that testdata/probe.yaml selects.
 func probePod(namespace string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "probe"},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: image("app"), Args: []string{"-stay"}}}},
+		Namespace: namespace, Name: "probe",
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: image("app"), Args: []string{"-stay"}}}},
 	}
 }

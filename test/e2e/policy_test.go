@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfitter/podfitter/internal/firewall"
@@ -27,7 +26,7 @@ func (c *cluster) startPeers(t *testing.T) {
 	c.kubectl(t, "create", "namespace", guarded)
 	for name, node := range map[string]string{"web": c.worker(), "frontend": c.controlPlane(), "far-stranger": c.controlPlane(), "near-stranger": c.worker()} {
 		pod := &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: guarded, Name: name, Labels: map[string]string{"app": name}},
+			Namespace: guarded, Name: name, Labels: map[string]string{"app": name},
 			Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{
 				Name: "peer", Image: image("peer"), Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}},
 			}}},

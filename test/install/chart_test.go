@@ -14,7 +14,6 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -223,7 +222,7 @@ func TestAManagerIsNotReadyUntilItIsRegistered(t *testing.T) {
 
 func TestChartPodsMeetTheRestrictedStandard(t *testing.T) {
 	f := newFixture(t)
-	restricted := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace(t)}}
+	restricted := &corev1.Namespace{Name: f.Namespace(t)}
 	require.NoError(t, f.Client.Patch(t.Context(), restricted, controlplane.Merge(`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)))
 
 	rendered := f.helm("template", install.Name, chart, "--set=priorityClassName=system-cluster-critical",

@@ -18,7 +18,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
@@ -112,7 +111,7 @@ func (f fixture) podfitter(args ...string) (string, error) {
 
 func proxyResource(namespace string) *cloudsqlv1.AuthProxyWorkload {
 	return &cloudsqlv1.AuthProxyWorkload{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "db"},
+		Namespace: namespace, Name: "db",
 		Spec: cloudsqlv1.AuthProxyWorkloadSpec{
 			WorkloadSelector: podfitterv1.WorkloadSelector{Kind: "Pod", Name: "app"},
 			Instances:        []cloudsqlv1.Instance{{ConnectionString: "project:region:db", PortEnvName: "DB_PORT"}},
@@ -131,8 +130,8 @@ func (f fixture) namespaceWithResource() string {
 
 func pod(namespace string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "app"},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}},
+		Namespace: namespace, Name: "app",
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}},
 	}
 }
 

@@ -132,7 +132,7 @@ func TestMoreClosedNamespacesThanOneExpressionHolds(t *testing.T) {
 	creating.SetLimit(8)
 	for i := range count {
 		creating.Go(func() error {
-			if err := f.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name(i)}}); err != nil {
+			if err := f.Client.Create(t.Context(), &corev1.Namespace{Name: name(i)}); err != nil {
 				return err
 			}
 			return f.Client.Create(t.Context(), proxyResource(name(i)))
@@ -159,8 +159,8 @@ func TestMoreClosedNamespacesThanOneExpressionHolds(t *testing.T) {
 func TestWithoutCRDs(t *testing.T) {
 	t.Parallel()
 	f := on(t, controlplane.New(t, controlplane.Options{}))
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "authproxyworkloads.cloudsql.cloud.google.com"}}
-	for _, crd := range []client.Object{crd, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "authproxies.podfitter.dev"}}} {
+	crd := &apiextensionsv1.CustomResourceDefinition{Name: "authproxyworkloads.cloudsql.cloud.google.com"}
+	for _, crd := range []client.Object{crd, &apiextensionsv1.CustomResourceDefinition{Name: "authproxies.podfitter.dev"}} {
 		require.NoError(t, f.Client.Delete(t.Context(), crd))
 		f.Eventually(func(c *assert.CollectT) {
 			assert.True(c, apierrors.IsNotFound(f.Client.Get(t.Context(), client.ObjectKeyFromObject(crd), crd)))

@@ -10,7 +10,6 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -50,8 +49,8 @@ func (f fixture) assertUninstalled(m *controlplane.Manager) {
 	assert.False(f.T, m.Running())
 	assert.NoError(f.T, m.Stop(), "the manager exits with status 0")
 	for _, object := range []client.Object{
-		&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}},
-		&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}},
+		&admissionv1.MutatingWebhookConfiguration{Name: install.Name},
+		&admissionv1.ValidatingWebhookConfiguration{Name: install.Name},
 		&coordinationv1.Lease{ObjectMeta: inSystem(install.Name)},
 		&corev1.Secret{ObjectMeta: inSystem(install.ServingSecret)},
 		&corev1.Secret{ObjectMeta: inSystem(install.IssuedSecret)},

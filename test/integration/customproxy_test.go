@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	podfitterv1 "github.com/podfitter/podfitter/api/podfitter/v1alpha1"
 	"github.com/podfitter/podfitter/test/controlplane"
@@ -79,7 +78,7 @@ func TestAuthProxyValidation(t *testing.T) {
 // Whoever upgrades with only the CRD that they had keeps a working podfitter, and can add the other at any time.
 func TestACRDCanBeInstalledLater(t *testing.T) {
 	s := inOwnCluster(t, controlplane.Options{})
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "authproxies.podfitter.dev"}}
+	crd := &apiextensionsv1.CustomResourceDefinition{Name: "authproxies.podfitter.dev"}
 	s.Delete(crd)
 	s.WaitGone(crd)
 	s.start()

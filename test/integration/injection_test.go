@@ -70,7 +70,7 @@ func TestRandomPodsComeOutValid(t *testing.T) {
 
 func TestRestrictedPodStaysRestricted(t *testing.T) {
 	s := inSharedCluster(t)
-	s.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.NS}}, `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
+	s.Patch(&corev1.Namespace{Name: s.NS}, `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
 	proxy := fixture.Proxy(s.NS, "db", "Pod", "web")
 	proxy.Spec.Instances = append(proxy.Spec.Instances, cloudsqlv1.Instance{ConnectionString: "p:r:i", UnixSocketPath: "/csql/db"})
 	s.Create(proxy)

@@ -131,7 +131,7 @@ func TestStatus(t *testing.T) {
 	assert.Regexp(t, `failing AuthProxy \S+/rbac\n  PortMissing: .*\n  Next: Change one`, result.Stdout)
 
 	s.manager.Kill()
-	s.Patch(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}}, `{"webhooks":null}`)
+	s.Patch(&admissionv1.MutatingWebhookConfiguration{Name: install.Name}, `{"webhooks":null}`)
 	var status inspect.Status
 	require.NoError(t, json.Unmarshal([]byte(s.run("", "status", "-n", s.NS, "-o", "json").Stdout), &status))
 	assert.Equal(t, "its entry for pods is gone", status.Checks[0].Message)

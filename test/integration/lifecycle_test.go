@@ -55,7 +55,7 @@ func TestConfigAcrossInstallRestartAndOutage(t *testing.T) {
 	s.staysPut(pods)
 
 	t.Log("a deleted key is put back, and a lost one rolls nothing")
-	key := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: confighash.KeySecretName}}
+	key := &corev1.Secret{Namespace: install.DefaultSystemNamespace, Name: confighash.KeySecretName}
 	require.NoError(t, s.Refresh(key))
 	material := slices.Clone(key.Data["key"])
 	s.Delete(key)
@@ -144,7 +144,7 @@ func TestPodsThatMissedInjectionInAnOutageAreRecovered(t *testing.T) {
 
 	// The template now has the annotation, and the trigger for this very target.
 	s.whileDown(func() {
-		s.Delete(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: install.Name}})
+		s.Delete(&admissionv1.MutatingWebhookConfiguration{Name: install.Name})
 		s.Eventually(func(c *assert.CollectT) {
 			assert.NoError(c, s.Client.Create(t.Context(), fixture.Pod(s.NS, "probe"), client.DryRunAll))
 		})

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	cloudsqlv1 "github.com/podfitter/podfitter/api/cloudsql/v1"
@@ -157,8 +156,8 @@ func TestFailingPodsThatMissedInjectionAreEvicted(t *testing.T) {
 func TestEvictionKeepsToDisruptionBudgets(t *testing.T) {
 	s := inSharedCluster(t)
 	budget := &policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.NS, Name: "web"},
-		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: fixture.Selector("web"), MinAvailable: new(intstr.FromInt32(2))},
+		Namespace: s.NS, Name: "web",
+		Spec: policyv1.PodDisruptionBudgetSpec{Selector: fixture.Selector("web"), MinAvailable: new(intstr.FromInt32(2))},
 	}
 	s.Create(fixture.ReplicaSet(s.NS, "web", 2), budget)
 	pods := s.waitPods("web", 2, running)

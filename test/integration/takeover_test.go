@@ -86,18 +86,18 @@ func (s *scene) runOperator() (stop func()) {
 	s.T.Cleanup(stop)
 
 	s.Create(
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: operator + "-system"}},
-		&registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: operator + "-mutating-webhook-configuration"}},
-		&registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: operator + "-validating-webhook-configuration"}},
+		&corev1.Namespace{Name: operator + "-system"},
+		&registrationv1.MutatingWebhookConfiguration{Name: operator + "-mutating-webhook-configuration"},
+		&registrationv1.ValidatingWebhookConfiguration{Name: operator + "-validating-webhook-configuration"},
 		&registrationv1.MutatingWebhookConfiguration{
-			ObjectMeta: metav1.ObjectMeta{Name: operator + "-mutating-core-webhook-configuration"},
+			Name: operator + "-mutating-core-webhook-configuration",
 			Webhooks: []registrationv1.MutatingWebhook{{
 				Name: "pods.proxy.cloudsql.google.com", AdmissionReviewVersions: []string{"v1"},
 				SideEffects: new(registrationv1.SideEffectClassNone), FailurePolicy: new(registrationv1.Ignore),
 				ClientConfig: registrationv1.WebhookClientConfig{URL: new(url + "/mutate-pods"), CABundle: certificate},
 				Rules: []registrationv1.RuleWithOperations{{
 					Operations: []registrationv1.OperationType{registrationv1.Create},
-					Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+					APIGroups:  []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"},
 				}},
 			}},
 		})
@@ -152,7 +152,7 @@ func TestTakingOverFromGooglesOperator(t *testing.T) {
 	assert.Equal(t, uid, proxy.UID)
 	s.staysPut(pods)
 	assert.Zero(t, s.rollouts("web"))
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: proxyCRD}}
+	crd := &apiextensionsv1.CustomResourceDefinition{Name: proxyCRD}
 	require.NoError(t, s.Refresh(crd))
 	assert.Equal(t, apiextensionsv1.NoneConverter, crd.Spec.Conversion.Strategy)
 

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -20,9 +19,9 @@ func Pod(namespace, name, podLabels, hostIP string, addresses ...string) *corev1
 		panic(err)
 	}
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: set},
-		Spec:       corev1.PodSpec{NodeName: "elsewhere", Containers: []corev1.Container{{Name: "app", Image: "app"}}},
-		Status:     corev1.PodStatus{Phase: corev1.PodRunning, HostIP: hostIP, PodIP: addresses[0]},
+		Namespace: namespace, Name: name, Labels: set,
+		Spec:   corev1.PodSpec{NodeName: "elsewhere", Containers: []corev1.Container{{Name: "app", Image: "app"}}},
+		Status: corev1.PodStatus{Phase: corev1.PodRunning, HostIP: hostIP, PodIP: addresses[0]},
 	}
 	for _, address := range addresses {
 		pod.Status.PodIPs = append(pod.Status.PodIPs, corev1.PodIP{IP: address})
@@ -42,7 +41,7 @@ func Start(ctx context.Context, c client.Client, pod *corev1.Pod) error {
 
 // Policy returns a policy whose spec has the fields written, as a YAML flow mapping without its braces.
 func Policy(namespace, name, spec string) *networkingv1.NetworkPolicy {
-	policy := &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	policy := &networkingv1.NetworkPolicy{Namespace: namespace, Name: name}
 	MustDecode(spec, &policy.Spec)
 	return policy
 }

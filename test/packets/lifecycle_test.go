@@ -205,7 +205,7 @@ func TestANodeThatCannotEnforceSaysWhy(t *testing.T) {
 	t.Run("kube-proxy uses IPVS", func(t *testing.T) {
 		s := inParallel(t, routed)
 		s.onNode(func() error {
-			return netlink.LinkAdd(&netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: "kube-ipvs0"}})
+			return netlink.LinkAdd(&netlink.Bridge{Name: "kube-ipvs0"})
 		})
 		s.enforcer.awaitUnready("kube-proxy uses IPVS")
 	})
@@ -218,7 +218,7 @@ func TestANodeThatCannotEnforceSaysWhy(t *testing.T) {
 	})
 	t.Run("strict mode has no range to hold", func(t *testing.T) {
 		s := inParallel(t, routed, "--mode=strict")
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.node.name}}
+		node := &corev1.Node{Name: s.node.name}
 		s.delete(node)
 		s.enforcer.awaitUnready("does not exist")
 		node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: s.node.addresses[0].String()}}
@@ -235,7 +235,7 @@ func TestANamespaceThatCannotBeReadIsNotOpened(t *testing.T) {
 	expect(t, denied(s.outside, web, 80))
 
 	s.enforcer.stop()
-	s.delete(&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "podfitter-node-slices"}})
+	s.delete(&rbacv1.ClusterRoleBinding{Name: "podfitter-node-slices"})
 	defer func() { require.NoError(t, cluster.ApplyRBAC(t.Context(), feature)) }()
 	s.enforcer.args = []string{"--namespaces=" + s.namespace}
 	s.enforcer.start()
@@ -253,7 +253,7 @@ func TestRulesGoOnlyWhenNoEnforcerWillFollow(t *testing.T) {
 	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return object.GetKind() != "DaemonSet" })
 	require.NoError(t, cluster.Apply(t.Context(), "", objects...))
 	own := metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: install.EnforcerName}
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.node.name}}
+	node := &corev1.Node{Name: s.node.name}
 	restart := func() {
 		e.kill()
 		e.start()
@@ -288,7 +288,7 @@ func TestRulesGoOnlyWhenNoEnforcerWillFollow(t *testing.T) {
 	s.patch(node, `{"metadata":{"labels":{"kubernetes.io/os":"linux"}}}`)
 
 	restart()
-	binding := &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: own.Namespace, Name: "podfitter-node-system"}}
+	binding := &rbacv1.RoleBinding{Namespace: own.Namespace, Name: "podfitter-node-system"}
 	s.delete(binding)
 	defer func() { require.NoError(t, cluster.ApplyRBAC(t.Context(), feature)) }()
 	s.delete(&appsv1.DaemonSet{ObjectMeta: own})

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfitter/podfitter/internal/install"
 	"github.com/podfitter/podfitter/test/controlplane"
@@ -32,7 +31,7 @@ var (
 func TestMain(m *testing.M) { controlplane.Main(m, 8, cluster) }
 
 func enforcerAccount() *corev1.ServiceAccount {
-	return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: install.DefaultSystemNamespace, Name: install.EnforcerName}}
+	return &corev1.ServiceAccount{Namespace: install.DefaultSystemNamespace, Name: install.EnforcerName}
 }
 
 func needCluster(tb testing.TB) {

@@ -14,7 +14,6 @@ import (
 	"github.com/vishvananda/netlink"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -91,7 +90,7 @@ func newSite(tb testing.TB, w wiring, enforcerArgs ...string) *site {
 		h.serve(tb)
 	}
 
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.node.name, Labels: map[string]string{corev1.LabelOSStable: "linux"}}}
+	node := &corev1.Node{Name: s.node.name, Labels: map[string]string{corev1.LabelOSStable: "linux"}}
 	for i, address := range s.node.addresses {
 		node.Status.Addresses = append(node.Status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: address.String()})
 		node.Spec.PodCIDRs = append(node.Spec.PodCIDRs, s.subnet(localPods)[i].String())
@@ -212,7 +211,7 @@ func (s *site) edit(policy *networkingv1.NetworkPolicy, spec string) {
 // slice writes a PolicyEndpoint that the resolver leaves alone, since no NetworkPolicy owns it.
 func (s *site) slice(name, parent, spec string, targets ...*host) *endpoints.PolicyEndpoint {
 	s.tb.Helper()
-	slice := &endpoints.PolicyEndpoint{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}}
+	slice := &endpoints.PolicyEndpoint{Namespace: s.namespace, Name: name}
 	netpol.MustDecode(spec, &slice.Spec)
 	slice.Spec.PolicyRef = endpoints.PolicyRef{Namespace: s.namespace, Name: parent}
 	for _, h := range targets {

@@ -68,7 +68,7 @@ func TestNamespaceLabelsAreFollowed(t *testing.T) {
 	peer := other.pod("")
 	s.Create(netpol.Policy(s.NS, "web", `ingress: [{from: [{namespaceSelector: {matchLabels: {trusted: "yes"}}}]}]`))
 	s.awaitAdmitted()
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: other.NS}}
+	namespace := &corev1.Namespace{Name: other.NS}
 	require.NoError(t, cluster.Client.Patch(t.Context(), namespace, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"trusted":"yes"}}}`))))
 	s.awaitAdmitted(peer)
 }
@@ -122,7 +122,7 @@ func TestSlicesThatOthersWrote(t *testing.T) {
 func TestAPolicyThatCannotBeWrittenSaysSoAndStopsNoOther(t *testing.T) {
 	s, other := newScene(t), newScene(t)
 	none := corev1.ResourceList{"count/policyendpoints.networking.k8s.aws": resource.MustParse("0")}
-	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: s.NS, Name: "none"}, Spec: corev1.ResourceQuotaSpec{Hard: none}}
+	quota := &corev1.ResourceQuota{Namespace: s.NS, Name: "none", Spec: corev1.ResourceQuotaSpec{Hard: none}}
 	s.Create(quota)
 	quota.Status = corev1.ResourceQuotaStatus{Hard: none, Used: none}
 	require.NoError(t, cluster.Client.Status().Update(t.Context(), quota))

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfitter/podfitter/internal/vpccni"
 	"github.com/podfitter/podfitter/test/fixture"
@@ -35,12 +34,12 @@ func (*windowsPods) setUp(r *run, _ string) error {
 	cloud.SetLag(time.Second)
 	return (&episode{run: r}).create(
 		&corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Namespace: vpccni.Namespace, Name: vpccni.ConfigMapName},
-			Data:       map[string]string{"enable-windows-ipam": "true", "enable-windows-prefix-delegation": "true", "branch-eni-cooldown": "30"},
+			Namespace: vpccni.Namespace, Name: vpccni.ConfigMapName,
+			Data: map[string]string{"enable-windows-ipam": "true", "enable-windows-prefix-delegation": "true", "branch-eni-cooldown": "30"},
 		},
 		&corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: windowsNode, Labels: map[string]string{corev1.LabelOSStable: "windows"}},
-			Spec:       corev1.NodeSpec{ProviderID: "aws:///us-west-2a/" + windowsNode},
+			Name: windowsNode, Labels: map[string]string{corev1.LabelOSStable: "windows"},
+			Spec: corev1.NodeSpec{ProviderID: "aws:///us-west-2a/" + windowsNode},
 		},
 	)
 }

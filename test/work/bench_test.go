@@ -162,9 +162,9 @@ func (s *scene) measureMemory(b *testing.B) {
 	}
 	report("MiB")
 	for i := range unrelatedObjects {
-		unrelated := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+		unrelated := &corev1.ConfigMap{
 			Namespace: s.NS, Name: fmt.Sprint("unrelated-", i), Annotations: map[string]string{"k": strings.Repeat("v", 8<<10)},
-		}}
+		}
 		require.NoError(b, s.member.Client.Create(b.Context(), unrelated))
 	}
 	report("crowded-MiB")

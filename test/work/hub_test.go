@@ -124,7 +124,7 @@ func TestHubCredentialsRotateWithoutARestart(t *testing.T) {
 	s.put("w", byDefault, configMap("a", "k: before"))
 	s.awaitApplied("w")
 
-	require.NoError(t, s.hub.Client.Delete(t.Context(), &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: s.hubNamespace, Name: "member"}}))
+	require.NoError(t, s.hub.Client.Delete(t.Context(), &rbacv1.RoleBinding{Namespace: s.hubNamespace, Name: "member"}))
 	reachable := func(want float64) {
 		s.Eventually(func(c *assert.CollectT) {
 			samples, err := s.manager.Metrics(t.Context())
@@ -143,8 +143,8 @@ func TestMemberJoinsSendsHeartbeatsAndLeaves(t *testing.T) {
 	needControlPlanes(t)
 	s := private(t, upstream.ControlPlane, own.ControlPlane)
 	order := &cluster.InternalMemberCluster{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.hubNamespace, Name: s.memberName},
-		Spec:       cluster.Spec{State: cluster.Join, HeartbeatPeriodSeconds: 1},
+		Namespace: s.hubNamespace, Name: s.memberName,
+		Spec: cluster.Spec{State: cluster.Join, HeartbeatPeriodSeconds: 1},
 	}
 	require.NoError(t, s.hub.Client.Create(t.Context(), order))
 	require.NoError(t, s.hub.Client.Status().Patch(t.Context(), order, client.RawPatch(types.MergePatchType, []byte(`{"status":{"agentStatus":[{"type":"OtherAgent"}]}}`))))
@@ -190,8 +190,8 @@ func TestLeaveThatOvertakesAPruneDeletesNothing(t *testing.T) {
 	needControlPlanes(t)
 	s := private(t, upstream.ControlPlane, own.ControlPlane)
 	order := &cluster.InternalMemberCluster{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.hubNamespace, Name: s.memberName},
-		Spec:       cluster.Spec{State: cluster.Join, HeartbeatPeriodSeconds: 60},
+		Namespace: s.hubNamespace, Name: s.memberName,
+		Spec: cluster.Spec{State: cluster.Join, HeartbeatPeriodSeconds: 60},
 	}
 	require.NoError(t, s.hub.Client.Create(t.Context(), order))
 	// The hub orders the leave, and deletes a Work, just as a prune asks what is wanted.

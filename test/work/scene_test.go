@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -74,7 +73,7 @@ func (s *scene) workKey(name string) client.ObjectKey {
 }
 
 func (s *scene) workStub(name string) *placement.Work {
-	return &placement.Work{ObjectMeta: metav1.ObjectMeta{Namespace: s.hubNamespace, Name: s.workKey(name).Name}}
+	return &placement.Work{Namespace: s.hubNamespace, Name: s.workKey(name).Name}
 }
 
 // put creates or changes a Work.
@@ -88,7 +87,7 @@ func (s *scene) workload(manifests []string) (workload placement.Workload) {
 	for _, manifest := range manifests {
 		raw, err := s.object(manifest).MarshalJSON()
 		require.NoError(s.T, err)
-		workload.Manifests = append(workload.Manifests, placement.Manifest{RawExtension: runtime.RawExtension{Raw: raw}})
+		workload.Manifests = append(workload.Manifests, placement.Manifest{Raw: raw})
 	}
 	return workload
 }

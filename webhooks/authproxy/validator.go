@@ -52,7 +52,7 @@ func (v Validator) Handle(ctx context.Context, request admission.Request) admiss
 	}
 	if len(errs) > 0 {
 		status := apierrors.NewInvalid(v.Kind.GroupKind(), resource.GetName(), errs).Status()
-		return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: &status}}
+		return admission.Response{Result: &status}
 	}
 
 	allowed, namespace := admission.Allowed("").WithWarnings(plan.Warnings...), resource.GetNamespace()
