@@ -38,13 +38,11 @@ func main() {
 // run returns only when something has failed.
 func run(ctx context.Context, kubeconfig, readyAddress string) error {
 	factory, err := controller.NewContextFactory(ctx, controller.ContextOptions{
-		Kubeconfig:    kubeconfig,
-		IssuerOptions: controller.IssuerOptions{ClusterResourceNamespace: "cert-manager"},
+		Kubeconfig:               kubeconfig,
+		ClusterResourceNamespace: "cert-manager",
 		// cert-manager's defaults, which its own command would supply.
-		CertificateOptions: controller.CertificateOptions{
-			CertificateRequestMinimumBackoffDuration: time.Hour,
-			CertificateRequestMaximumBackoffDuration: 32 * time.Hour,
-		},
+		CertificateRequestMinimumBackoffDuration: time.Hour,
+		CertificateRequestMaximumBackoffDuration: 32 * time.Hour,
 	})
 	if err != nil {
 		return err
