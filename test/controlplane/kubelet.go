@@ -97,7 +97,8 @@ func (k *kubelet) advance(ctx context.Context, key string) error {
 
 	switch {
 	case pod.DeletionTimestamp != nil:
-		if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
+		// Deleting takes the API server two writes, and a crash between them leaves the pod with no grace period.
+		if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 && len(pod.Finalizers) > 0 {
 			return nil // only finalizers hold it
 		}
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{
